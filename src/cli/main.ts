@@ -1,0 +1,22 @@
+#!/usr/bin/env node
+import { Command } from 'commander';
+import { InputError } from '../errors.js';
+
+const COMMANDS = ['demo', 'replay', 'locate', 'simulate', 'map', 'doctor'];
+
+const program = new Command('scanlock').description('Finds a robot on a known map, and simulates its LiDAR.');
+
+// Loading only the command that runs keeps start-up short.
+const asked = COMMANDS.filter((name) => name === process.argv[2]);
+for (const name of asked.length > 0 ? asked : COMMANDS) {
+  const { command } = (await import(`./${name}.js`)) as { command: Command };
+  program.addCommand(command);
+}
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof InputError)) throw error;
+  console.error(`scanlock: ${error.message}`);
+  process.exitCode = 1;
+}

@@ -1,0 +1,79 @@
+// Small dense matrices, row-major.
+
+export function diagonalMatrix(diagonal: readonly number[]): Float64Array {
+  const n = diagonal.length;
+  const matrix = new Float64Array(n * n);
+  for (let i = 0; i < n; i++) matrix[i * n + i] = diagonal[i];
+  return matrix;
+}
+
+/**
+ * Solves `matrix * x = rightSides` by Cholesky, for an n x n symmetric matrix and an n x k right side.
+ * Undefined unless the matrix is positive definite.
+ */
+export function solveSymmetric(matrix: ArrayLike<number>, rightSides: ArrayLike<number>): number[] | undefined {
+  const n = Math.sqrt(matrix.length);
+  const columns = rightSides.length / n;
+  const lower: number[] = [];
+  for (let i = 0; i < n; i++) {
+    for (let j = 0; j < n; j++) {
+      let sum = j > i ? 0 : matrix[i * n + j];
+      for (let k = 0; k < j && j <= i; k++) sum -= lower[i * n + k] * lower[j * n + k];
+      if (i === j && !(sum > 0)) return undefined;
+      lower.push(j < i ? sum / lower[j * n + j] : Math.sqrt(sum));
+    }
+  }
+  const x: number[] = [];
+  for (let i = 0; i < rightSides.length; i++) x.push(rightSides[i]);
+  for (let c = 0; c < columns; c++) {
+    for (let i = 0; i < n; i++) {
+      let sum = x[i * columns + c];
+      for (let k = 0; k < i; k++) sum -= lower[i * n + k] * x[k * columns + c];
+      x[i * columns + c] = sum / lower[i * n + i];
+    }
+    for (let i = n - 1; i >= 0; i--) {
+      let sum = x[i * columns + c];
+      for (let k = i + 1; k < n; k++) sum -= lower[k * n + i] * x[k * columns + c];
+      x[i * columns + c] = sum / lower[i * n + i];
+    }
+  }
+  return x;
+}
+
+export interface Eigen {
+  /** Ascending. */
+  readonly values: number[];
+  /** Unit length, in the order of the values. */
+  readonly vectors: number[][];
+}
+
+/** Cyclic Jacobi rotations. */
+export function symmetricEigen(matrix: ArrayLike<number>): Eigen {
+  const n = Math.sqrt(matrix.length);
+  const a = Array.from(matrix);
+  const vectors = Array.from({ length: n }, (_, i) => Array.from({ length: n }, (_, j) => Number(i === j)));
+  for (let sweep = 0, turned = true; turned && sweep < 50; sweep++) {
+    turned = false;
+    for (let p = 0; p < n; p++) {
+      for (let q = p + 1; q < n; q++) {
+        const off = a[p * n + q];
+        if (!(Math.abs(off) > 1e-15 * (Math.abs(a[p * n + p]) + Math.abs(a[q * n + q])))) continue;
+        turned = true;
+        const theta = (a[q * n + q] - a[p * n + p]) / (2 * off);
+        const tangent = (theta < 0 ? -1 : 1) / (Math.abs(theta) + Math.sqrt(theta * theta + 1));
+        const cosine = 1 / Math.sqrt(tangent * tangent + 1);
+        const sine = tangent * cosine;
+        const turn = (first: number[], i: number, second: number[], j: number): void => {
+          const old = first[i];
+          first[i] = cosine * old - sine * second[j];
+          second[j] = sine * old + cosine * second[j];
+        };
+        for (let k = 0; k < n; k++) turn(a, k * n + p, a, k * n + q);
+        for (let k = 0; k < n; k++) turn(a, p * n + k, a, q * n + k);
+        for (let k = 0; k < n; k++) turn(vectors[p], k, vectors[q], k);
+      }
+    }
+  }
+  const order = vectors.map((_, i) => i).sort((i, j) => a[i * n + i] - a[j * n + j]);
+  return { values: order.map((i) => a[i * n + i]), vectors: order.map((i) => vectors[i]) };
+}

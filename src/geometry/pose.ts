@@ -1,0 +1,131 @@
+import { quat, vec3 } from 'gl-matrix';
+
+// Plain arrays hold doubles; gl-matrix's own float32 cannot hold UTM coordinates.
+export type Vec3 = [x: number, y: number, z: number];
+export type Quat = [x: number, y: number, z: number, w: number];
+
+/** A rigid transform, in metres. One named `aFromB` takes points in frame b to frame a. */
+export interface Pose {
+  readonly position: Vec3;
+  readonly orientation: Quat;
+}
+
+/** A pose in the plane, in metres and radians. */
+export interface PlanarPose {
+  readonly x: number;
+  readonly y: number;
+  readonly yaw: number;
+}
+
+/** A pose at a time, in seconds. */
+export interface StampedPose {
+  readonly stamp: number;
+  readonly pose: Pose;
+}
+
+export const IDENTITY: Pose = { position: [0, 0, 0], orientation: [0, 0, 0, 1] };
+
+export const add = (a: Vec3, b: Vec3): Vec3 => [a[0] + b[0], a[1] + b[1], a[2] + b[2]];
+export const subtract = (a: Vec3, b: Vec3): Vec3 => [a[0] - b[0], a[1] - b[1], a[2] - b[2]];
+export const scale = (v: Vec3, factor: number): Vec3 => [v[0] * factor, v[1] * factor, v[2] * factor];
+export const norm = (v: Vec3): number => Math.sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]);
+export const cross = (a: Vec3, b: Vec3): Vec3 => vec3.cross([0, 0, 0], a, b) as Vec3;
+
+export const rotate = (q: Quat, v: Vec3): Vec3 => vec3.transformQuat([0, 0, 0], v, q) as Vec3;
+export const conjugate = (q: Quat): Quat => [-q[0], -q[1], -q[2], q[3]];
+export const normalize = (q: Quat): Quat => quat.normalize([0, 0, 0, 1], q) as Quat;
+export const multiply = (a: Quat, b: Quat): Quat => quat.multiply([0, 0, 0, 1], a, b) as Quat;
+
+export const transformPoint = (aFromB: Pose, pointInB: Vec3): Vec3 =>
+  add(rotate(aFromB.orientation, pointInB), aFromB.position);
+
+export function compose(aFromB: Pose, bFromC: Pose): Pose {
+  return {
+    position: transformPoint(aFromB, bFromC.position),
+    orientation: normalize(multiply(aFromB.orientation, bFromC.orientation)),
+  };
+}
+
+export function invert(aFromB: Pose): Pose {
+  const orientation = conjugate(aFromB.orientation);
+  return { position: scale(rotate(orientation, aFromB.position), -1), orientation };
+}
+
+/** Returns bFromC. */
+export function between(aFromB: Pose, aFromC: Pose): Pose {
+  const bFromA = conjugate(aFromB.orientation);
+  return {
+    position: rotate(bFromA, subtract(aFromC.position, aFromB.position)),
+    orientation: normalize(multiply(bFromA, aFromC.orientation)),
+  };
+}
+
+/** The rotation about `v` by its length in radians. */
+export function fromRotationVector(v: Vec3): Quat {
+  const angle = norm(v);
+  const factor = angle < 1e-9 ? 0.5 : Math.sin(angle / 2) / angle;
+  return [v[0] * factor, v[1] * factor, v[2] * factor, Math.cos(angle / 2)];
+}
+
+/** The shorter way round. */
+export function toRotationVector(q: Quat): Vec3 {
+  const axis: Vec3 = [q[0], q[1], q[2]];
+  const sine = norm(axis);
+  const factor = sine < 1e-9 ? 2 : (2 * Math.atan2(sine, Math.abs(q[3]))) / sine;
+  return scale(axis, q[3] < 0 ? -factor : factor);
+}
+
+/** Straight in position and steady in rotation. A fraction outside 0..1 extrapolates. */
+export function interpolate(from: Pose, to: Pose, fraction: number): Pose {
+  const turn = toRotationVector(multiply(conjugate(from.orientation), to.orientation));
+  return {
+    position: add(from.position, scale(subtract(to.position, from.position), fraction)),
+    orientation: multiply(from.orientation, fromRotationVector(scale(turn, fraction))),
+  };
+}
+
+/** Fixed axes x, y, z in that order, as in ROS and SDF. */
+export function fromRollPitchYaw(roll: number, pitch: number, yaw: number): Quat {
+  return multiply(
+    fromRotationVector([0, 0, yaw]),
+    multiply(fromRotationVector([0, pitch, 0]), fromRotationVector([roll, 0, 0])),
+  );
+}
+
+export const yawOf = ([x, y, z, w]: Quat): number => Math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z));
+
+export function toRollPitchYaw(q: Quat): Vec3 {
+  const [x, y, z, w] = q;
+  const pitchSine = Math.max(-1, Math.min(1, 2 * (w * y - z * x)));
+  return [Math.atan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y)), Math.asin(pitchSine), yawOf(q)];
+}
+
+export type Matrix3 = [number, number, number, number, number, number, number, number, number];
+
+/** Row-major. */
+export function toRotationMatrix([x, y, z, w]: Quat): Matrix3 {
+  // prettier-ignore
+  return [
+    1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y),
+    2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x),
+    2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y),
+  ];
+}
+
+export const wrapAngle = (radians: number): number => radians - 2 * Math.PI * Math.round(radians / (2 * Math.PI));
+
+export const fromPlanar = ({ x, y, yaw }: PlanarPose): Pose => ({
+  position: [x, y, 0],
+  orientation: fromRotationVector([0, 0, yaw]),
+});
+
+export const toPlanar = ({ position, orientation }: Pose): PlanarPose => ({
+  x: position[0],
+  y: position[1],
+  yaw: yawOf(orientation),
+});
+
+export const metresBetween = (a: Pose, b: Pose): number => norm(subtract(a.position, b.position));
+
+export const radiansBetween = (a: Pose, b: Pose): number =>
+  norm(toRotationVector(multiply(conjugate(a.orientation), b.orientation)));

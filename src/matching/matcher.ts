@@ -1,0 +1,75 @@
+// What the localizer asks of a map. Everything but the matcher itself is plain data that can be posted to a worker.
+import type { Pose, Quat, Vec3 } from '../geometry/pose.js';
+
+/** One sweep in the base frame, range-cropped and motion-compensated. A matcher thins it as its map needs. */
+export interface Scan {
+  /** x, y, z triples in beam order. A planar map ignores z. */
+  readonly points: Float32Array;
+  /** Where the beams start. */
+  readonly sensorPosition: Vec3;
+}
+
+/** A box of poses: each position axis within `metres` of the centre's, and the heading within `radians`. */
+export interface PoseWindow {
+  readonly mapFromBase: Pose;
+  readonly metres: number;
+  readonly radians: number;
+}
+
+/** How a scan agrees with the map at one pose. Shares are of the thinned points, 0 to 1, and don't overlap. */
+export interface Fit {
+  readonly pointCount: number;
+  /** Ends on a mapped surface and crosses none. */
+  readonly onSurface: number;
+  /** Crosses a mapped surface well before it ends. People and new furniture can't cause this. */
+  readonly throughSurface: number;
+  /** Ends where the map knows nothing. What is left of 1 ended short, in mapped free space. */
+  readonly unmapped: number;
+  /**
+   * How many points' worth of surface face the least constrained direction of travel: the smallest eigenvalue of
+   * the sum of n nᵀ over the points on a surface. Near 0 in a bare corridor.
+   */
+  readonly weakestSupport: number;
+}
+
+export interface Match {
+  readonly mapFromBase: Pose;
+  /**
+   * The 6 x 6 inverse covariance from the scan alone, over x, y, z and a small rotation about the base, all along
+   * the map's axes. Near zero where the geometry leaves the pose open. A planar map fills only x, y and yaw.
+   */
+  readonly information: Float64Array;
+  readonly fit: Fit;
+  /** 0 to 1. Ranks places for one scan: it rises with points on surfaces and falls with beams through them. */
+  readonly score: number;
+}
+
+export interface SearchRequest {
+  /** The whole map if absent. */
+  readonly window?: PoseWindow;
+  /** The base's roll and pitch by gravity, with no yaw. Taken as level if absent. */
+  readonly levelFromBase?: Quat;
+  /** Report only places that may rival a match of this score. A check on a good track is cheap for it. */
+  readonly scoreToRival?: number;
+  /** Stops the search after this much wall time. If absent, a budget of nodes does, and the result repeats exactly. */
+  readonly deadlineMs?: number;
+}
+
+export interface SearchResult {
+  /** Distinct places, refined, best first: the best and those that fit nearly as well. Empty if nothing fits. */
+  readonly matches: readonly Match[];
+  /** No place that is left out of `matches` is thought to score above this. */
+  readonly unlistedScore: number;
+  /** False if the deadline or the budget stopped it while an open node could still beat the best. */
+  readonly complete: boolean;
+  readonly nodesExpanded: number;
+}
+
+/** One thread's view of a prepared map. Work on a scan is reused while the same object is passed. */
+export interface MapMatcher {
+  /** Whether the map fixes only x, y and yaw. */
+  readonly planar: boolean;
+  /** The best pose near a prediction that is good to about the window. Open directions stay as predicted. */
+  track(scan: Scan, prediction: PoseWindow): Match;
+  locate(scan: Scan, request: SearchRequest): SearchResult;
+}

@@ -1,0 +1,74 @@
+import type { Messages, MessageType, PoseWithCovarianceStamped } from '../formats/messages.js';
+import type { Log } from '../log.js';
+
+export interface Qos {
+  readonly reliable: boolean;
+  readonly transientLocal: boolean;
+  readonly depth: number;
+}
+
+export const DEFAULT_QOS: Qos = { reliable: true, transientLocal: false, depth: 10 };
+export const SENSOR_QOS: Qos = { reliable: false, transientLocal: false, depth: 5 };
+export const LATCHED_QOS: Qos = { reliable: true, transientLocal: true, depth: 1 };
+
+/** The request of each service. None has a reply with content. */
+export interface Services {
+  'std_srvs/srv/Empty': Record<string, never>;
+  'nav2_msgs/srv/SetInitialPose': { pose: PoseWithCovarianceStamped };
+}
+
+export type ParameterValue = boolean | number | string | number[] | string[];
+
+export interface ParameterDescriptor {
+  readonly name: string;
+  readonly type: 'bool' | 'integer' | 'double' | 'string' | 'double_array' | 'string_array';
+  readonly description: string;
+  readonly value: ParameterValue;
+}
+
+export interface Handle {
+  close(): void;
+}
+
+export interface Publisher<Message> extends Handle {
+  /** The message must not be changed afterwards. */
+  publish(message: Message): void;
+  /** Lets a node skip building what nobody reads. */
+  hasSubscribers(): boolean;
+}
+
+export interface Subscription extends Handle {
+  /** Why publishers on the topic can't reach this subscription, such as their QoS or their type. */
+  mismatches(): string[];
+}
+
+/** One node's connection to the others: ROS 2, or the same process. Names resolve as in ROS, `~/` included. */
+export interface Bus {
+  /** With its namespace. */
+  readonly nodeName: string;
+  readonly log: Log;
+  /** What the user set, unchecked, by dotted name. */
+  readonly parameterOverrides: Readonly<Record<string, unknown>>;
+  /** Shows the values in force to tools such as `ros2 param`. */
+  declareParameters(descriptors: readonly ParameterDescriptor[]): void;
+  /** Seconds on the node's clock, which follows `/clock` under simulated time. */
+  now(): number;
+  /** Runs on wall time under ROS, and on the bus's clock in process. */
+  timer(periodSeconds: number, tick: () => void): Handle;
+  publisher<Type extends MessageType>(topic: string, type: Type, qos: Qos): Publisher<Messages[Type]>;
+  subscribe<Type extends MessageType>(
+    topic: string,
+    type: Type,
+    qos: Qos,
+    receive: (message: Messages[Type]) => void,
+  ): Subscription;
+  /** Offers nothing where the type is not installed. */
+  service<Type extends keyof Services>(name: string, type: Type, handle: (request: Services[Type]) => void): Handle;
+}
+
+/** A node is configured once it exists, and silent until it is activated. */
+export interface BusNode {
+  activate(): void;
+  deactivate(): void;
+  close(): Promise<void>;
+}

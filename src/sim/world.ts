@@ -1,0 +1,17 @@
+import type { TriangleMesh } from '../geometry/mesh.js';
+import type { Pose } from '../geometry/pose.js';
+
+export interface Body {
+  readonly name: string;
+  /** In the body's frame, already scaled. Bodies may share one. */
+  readonly mesh: TriangleMesh;
+  /** Where it stands or, for a moving obstacle, where it is at a time in seconds. */
+  readonly worldFromBody: Pose | ((seconds: number) => Pose);
+  /** The intensity of its returns: SDF's `laser_retro`. */
+  readonly retro: number;
+}
+
+/** What a LiDAR can see. Z is up. */
+export interface World {
+  readonly bodies: readonly Body[];
+}

@@ -1,0 +1,17 @@
+import assert from 'node:assert/strict';
+import { metresBetween, radiansBetween } from '../../dist/geometry/pose.js';
+
+/** For numbers, or lists of them. */
+export function assertClose(actual, expected, tolerance, what = 'value') {
+  if (typeof expected === 'number') {
+    assert.ok(Math.abs(actual - expected) <= tolerance, `${what} is ${actual}, not ${expected} ± ${tolerance}`);
+    return;
+  }
+  assert.equal(actual.length, expected.length, `length of ${what}`);
+  for (let i = 0; i < expected.length; i++) assertClose(actual[i], expected[i], tolerance, `${what}[${i}]`);
+}
+
+export function assertPoseClose(actual, expected, metres, radians = metres) {
+  assertClose(metresBetween(actual, expected), 0, metres, 'position error');
+  assertClose(radiansBetween(actual, expected), 0, radians, 'rotation error');
+}
