@@ -1,0 +1,58 @@
+import { type PlacedBody, trianglesOf } from './placed-body.js';
+
+export type Point2 = readonly [x: number, y: number];
+
+/** Where a triangle crosses a level plane. Its solid side is on the left, going from the first point to the second. */
+export type Segment = readonly [Point2, Point2];
+
+export function sliceAt(bodies: readonly PlacedBody[], z: number): Segment[] {
+  const segments: Segment[] = [];
+  for (const body of bodies) {
+    if (body.min[2] > z || body.max[2] <= z) continue;
+    for (const triangle of trianglesOf(body)) {
+      const ends: Point2[] = [];
+      triangle.forEach((from, corner) => {
+        const to = triangle[(corner + 1) % 3];
+        const rising = to[2] > z;
+        if (from[2] > z === rising) return;
+        const share = (z - from[2]) / (to[2] - from[2]);
+        ends[Number(rising)] = [from[0] + share * (to[0] - from[0]), from[1] + share * (to[1] - from[1])];
+      });
+      if (ends.length > 0) segments.push([ends[0], ends[1]]);
+    }
+  }
+  return segments;
+}
+
+/** By winding number, taken in four directions so that a hole in a mesh is outvoted. */
+export function isInsideSolid(segments: readonly Segment[], point: Point2): boolean {
+  const windings = [0, 0, 0, 0];
+  for (const [from, to] of segments) {
+    for (const along of [0, 1]) {
+      const across = 1 - along;
+      if (from[across] > point[across] === to[across] > point[across]) continue;
+      const share = (point[across] - from[across]) / (to[across] - from[across]);
+      const ahead = from[along] + share * (to[along] - from[along]) > point[along];
+      const anticlockwise = (to[across] > from[across] === ahead) === (along === 0);
+      windings[2 * along + Number(ahead)] += anticlockwise ? 1 : -1;
+    }
+  }
+  return windings.filter((winding) => winding > 0).length >= 3;
+}
+
+/**
+ * The coordinate along `axis`, within one cell of zero, on which to centre cells so that the walls across that axis
+ * run through cell centres. Walls that ran along cell edges would all be drawn half a cell to one side.
+ */
+export function wallPhase(segments: readonly Segment[], axis: 0 | 1, cellMetres: number): number {
+  let sine = 0;
+  let cosine = 0;
+  for (const [from, to] of segments) {
+    if (Math.abs(to[axis] - from[axis]) > cellMetres / 4) continue;
+    const length = Math.abs(to[1 - axis] - from[1 - axis]);
+    const angle = (Math.PI * (from[axis] + to[axis])) / cellMetres;
+    sine += length * Math.sin(angle);
+    cosine += length * Math.cos(angle);
+  }
+  return (cellMetres * Math.atan2(sine, cosine)) / (2 * Math.PI);
+}
