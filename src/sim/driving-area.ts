@@ -1,0 +1,94 @@
+import { fromPlanar, type Pose, transformPoint, invert } from '../geometry/pose.js';
+import { FREE_CELL, OBSTACLE_THRESHOLD, type OccupancyGrid } from '../map/map-source.js';
+
+export interface Point {
+  readonly x: number;
+  readonly y: number;
+}
+
+/** The lengths of a straight and a diagonal step, as whole numbers in nearly the right ratio. */
+const STRAIGHT = 5;
+const DIAGONAL = 7;
+
+/** Where a robot fits, and the ways between such places. Positions are in the world, in metres. */
+export class DrivingArea {
+  /** From each cell's centre to the nearest obstacle, in metres. */
+  readonly clearances: Float32Array;
+  private readonly worldFromGrid: Pose;
+  private readonly gridFromWorld: Pose;
+
+  constructor(
+    readonly grid: OccupancyGrid,
+    /** The floor's height. */
+    readonly floorMetres = 0,
+  ) {
+    this.worldFromGrid = fromPlanar(grid.mapFromGrid);
+    this.gridFromWorld = invert(this.worldFromGrid);
+    const obstacles: number[] = [];
+    grid.cells.forEach((value, cell) => value >= OBSTACLE_THRESHOLD && obstacles.push(cell));
+    const { costs } = this.flood(obstacles, () => 1);
+    this.clearances = costs.map((cost) => Math.max(0, cost / STRAIGHT - 0.5) * grid.cellMetres);
+  }
+
+  /** Undefined outside the grid. */
+  cellAt({ x, y }: Point): number | undefined {
+    const { width, height, cellMetres } = this.grid;
+    const inGrid = transformPoint(this.gridFromWorld, [x, y, 0]);
+    const [column, row] = [Math.floor(inGrid[0] / cellMetres), Math.floor(inGrid[1] / cellMetres)];
+    return column >= 0 && column < width && row >= 0 && row < height ? row * width + column : undefined;
+  }
+
+  centreOf(cell: number): Point {
+    const { width, cellMetres } = this.grid;
+    const [column, row] = [cell % width, Math.floor(cell / width)];
+    const [x, y] = transformPoint(this.worldFromGrid, [(column + 0.5) * cellMetres, (row + 0.5) * cellMetres, 0]);
+    return { x, y };
+  }
+
+  /** Nothing stands outside the grid. */
+  clearanceAt(point: Point): number {
+    const cell = this.cellAt(point);
+    return cell === undefined ? Infinity : this.clearances[cell];
+  }
+
+  isOpen(cell: number, clearanceMetres: number): boolean {
+    return this.grid.cells[cell] === FREE_CELL && this.clearances[cell] >= clearanceMetres;
+  }
+
+  /**
+   * Dijkstra's search, with a bucket for each whole cost. `weight` is a cell's whole cost per length, or 0 if it is
+   * closed. `visit` sees the cells cheapest first and ends the search by returning true.
+   */
+  flood(
+    sources: readonly number[],
+    weight: (cell: number) => number,
+    visit?: (cell: number) => boolean,
+  ): { costs: Float32Array; parents: Int32Array } {
+    const { width, height } = this.grid;
+    const costs = new Float32Array(width * height).fill(Infinity);
+    const parents = new Int32Array(width * height).fill(-1);
+    const buckets: (number[] | undefined)[] = [[...sources]];
+    for (const cell of sources) costs[cell] = 0;
+    for (let cost = 0; cost < buckets.length; cost++) {
+      for (const cell of buckets[cost] ?? []) {
+        if (costs[cell] < cost) continue;
+        if (visit?.(cell)) return { costs, parents };
+        const column = cell % width;
+        const row = (cell - column) / width;
+        for (let y = Math.max(0, row - 1); y <= Math.min(height - 1, row + 1); y++) {
+          for (let x = Math.max(0, column - 1); x <= Math.min(width - 1, column + 1); x++) {
+            const next = y * width + x;
+            if (costs[next] <= cost) continue;
+            const total = cost + weight(next) * (x === column || y === row ? STRAIGHT : DIAGONAL);
+            if (total === cost || total >= costs[next]) continue;
+            costs[next] = total;
+            parents[next] = cell;
+            (buckets[total] ??= []).push(next);
+          }
+        }
+      }
+      buckets[cost] = undefined;
+    }
+    return { costs, parents };
+  }
+}

@@ -1,0 +1,147 @@
+// An endless tour of the free space. Stops are spread over the floor; the robot drives to the nearest one that it
+// has not yet passed, by a way that keeps from walls, and steers by pure pursuit (Coulter, 1992).
+import { InputError } from '../errors.js';
+import { type PlanarPose, wrapAngle } from '../geometry/pose.js';
+import { AT_REST, clampMagnitude, type Driver, ROBOT_RADIUS_METRES, type Velocity } from './driven-robot.js';
+import type { DrivingArea, Point } from './driving-area.js';
+
+/** The narrowest way that a tour takes. */
+const CLEARANCE_METRES = ROBOT_RADIUS_METRES + 0.1;
+/** Further from a wall than this is no better. */
+const ROOMY_METRES = 1.2;
+const STOP_COUNT = 24;
+const MAX_TURN_RATE = 1.2;
+
+const metresApart = (a: Point, b: Point): number => Math.hypot(a.x - b.x, a.y - b.y);
+
+/** The cells that a robot can drive to from `start`. */
+function regionAround(area: DrivingArea, start: number): number[] {
+  const region: number[] = [];
+  area.flood(
+    [start],
+    (cell) => Number(area.isOpen(cell, CLEARANCE_METRES)),
+    (cell) => region.push(cell) < 0,
+  );
+  return region;
+}
+
+function largestRegion(area: DrivingArea): number[] {
+  const unseen = Uint8Array.from(area.clearances, (_, cell) => Number(area.isOpen(cell, CLEARANCE_METRES)));
+  let left = unseen.reduce((sum, open) => sum + open, 0);
+  let largest: number[] = [];
+  while (left > largest.length) {
+    const region = regionAround(area, unseen.indexOf(1));
+    for (const cell of region) unseen[cell] = 0;
+    left -= region.length;
+    if (region.length > largest.length) largest = region;
+  }
+  return largest;
+}
+
+/** The roomiest cell of each square of a lattice, the one nearest its middle among equals. */
+function spreadStops(area: DrivingArea, region: readonly number[]): number[] {
+  const { width, cellMetres } = area.grid;
+  const side = Math.ceil(Math.max(Math.sqrt(region.length / STOP_COUNT), 1.5 / cellMetres));
+  const squares = new Map<number, { cell: number; merit: number }>();
+  for (const cell of region) {
+    const [x, y] = [(cell % width) / side, Math.floor(cell / width) / side];
+    const merit = Math.min(area.clearances[cell], ROOMY_METRES) - 0.1 * Math.hypot((x % 1) - 0.5, (y % 1) - 0.5);
+    const square = Math.floor(y) * width + Math.floor(x);
+    if (merit > (squares.get(square)?.merit ?? -Infinity)) squares.set(square, { cell, merit });
+  }
+  return [...squares.values()].map(({ cell }) => cell);
+}
+
+/** Roomy places spread over the largest open part of the floor, nearest the world's origin first. */
+export function openPlaces(area: DrivingArea): PlanarPose[] {
+  const stops = spreadStops(area, largestRegion(area));
+  const roomiest = Math.max(...stops.map((cell) => area.clearances[cell]));
+  const places = stops
+    .filter((cell) => area.clearances[cell] >= 0.7 * Math.min(roomiest, ROOMY_METRES))
+    .map((cell) => ({ ...area.centreOf(cell), yaw: 0 }));
+  if (places.length === 0)
+    throw new InputError(`no floor is ${(2 * CLEARANCE_METRES).toFixed(1)} m wide, as the robot needs`);
+  return places.sort((a, b) => Math.hypot(a.x, a.y) - Math.hypot(b.x, b.y));
+}
+
+export class Tour implements Driver {
+  /** How many times every stop has been passed. */
+  laps = 0;
+  private stops: number[] = [];
+  private readonly ahead = new Set<number>();
+  /** What is left of the way to the next stop, last point first. */
+  private way: Point[] = [];
+  private previous?: Point;
+
+  constructor(
+    private readonly area: DrivingArea,
+    private readonly speed = 1,
+  ) {}
+
+  steer(pose: PlanarPose): Velocity {
+    const { area } = this;
+    if (!this.previous || metresApart(pose, this.previous) > CLEARANCE_METRES) this.beginAt(pose);
+    this.previous = pose;
+
+    // Aiming no further than the nearest wall, it can't cut a corner through one.
+    const room = area.clearanceAt(pose) - ROBOT_RADIUS_METRES;
+    const reachMetres = Math.max(Math.min(room, this.speed), 0.15, area.grid.cellMetres);
+    if (this.way.length === 0 && this.stops.length > 1) this.way = this.wayToNextStop(pose);
+    let aim = this.way.at(-1);
+    while (aim && metresApart(pose, aim) < reachMetres) {
+      this.way.pop();
+      aim = this.way.at(-1);
+    }
+    if (!aim) return AT_REST;
+
+    const bearing = wrapAngle(Math.atan2(aim.y - pose.y, aim.x - pose.x) - pose.yaw);
+    const linear = Math.min(this.speed, 2 * reachMetres) * Math.max(0, 1 - bearing ** 2);
+    return { linear, angular: clampMagnitude(3 * bearing, MAX_TURN_RATE) };
+  }
+
+  /** At the start, and after a teleport. */
+  private beginAt(pose: Point): void {
+    this.way = [];
+    this.stops = [];
+    this.ahead.clear();
+    const entry = this.search(pose, (cell) => this.area.isOpen(cell, CLEARANCE_METRES)).at(0);
+    if (entry !== undefined) this.stops = spreadStops(this.area, regionAround(this.area, entry));
+    if (this.stops.length <= 1) this.laps++;
+    for (const stop of this.stops) this.ahead.add(stop);
+  }
+
+  private wayToNextStop(pose: Point): Point[] {
+    const { area, ahead } = this;
+    if (ahead.size === 0) {
+      this.laps++;
+      for (const stop of this.stops) ahead.add(stop);
+    }
+    const way = this.search(pose, (cell) => ahead.has(cell)).map((cell) => area.centreOf(cell));
+    if (way.length === 0) ahead.clear();
+    for (const stop of ahead) {
+      const centre = area.centreOf(stop);
+      if (way.some((point) => metresApart(point, centre) <= Math.min(area.clearances[stop], ROOMY_METRES) / 2))
+        ahead.delete(stop);
+    }
+    return way;
+  }
+
+  /** The cells from the cheapest goal back to `from`. It may leave a tight spot, but enters none. */
+  private search(from: Point, isGoal: (cell: number) => boolean): number[] {
+    const { area } = this;
+    const start = area.cellAt(from);
+    if (start === undefined) return [];
+    const { clearances } = area;
+    const startMetres = Math.max(clearances[start], area.grid.cellMetres / 2);
+    let current = start;
+    const weight = (cell: number): number =>
+      area.isOpen(cell, CLEARANCE_METRES) ||
+      (!area.isOpen(current, CLEARANCE_METRES) && clearances[cell] >= startMetres)
+        ? Math.ceil((ROOMY_METRES / Math.min(clearances[cell], ROOMY_METRES)) ** 2)
+        : 0;
+    const { parents } = area.flood([start], weight, (cell) => isGoal((current = cell)));
+    const cells: number[] = [];
+    if (isGoal(current)) for (let cell = current; cell >= 0; cell = parents[cell]) cells.push(cell);
+    return cells;
+  }
+}
