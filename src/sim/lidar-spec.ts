@@ -16,4 +16,15 @@ export interface LidarSpec {
   readonly rangeSigmaMetres: number;
   /** The share of returns that are lost, 0 to 1. */
   readonly dropout: number;
+  /** Each ray wanders within half a step of its angles, so that sweeps add up to a dense view, as a Livox's do. */
+  readonly nonRepeating?: boolean;
+}
+
+/** 0 for a single angle. */
+export const angleStep = ({ count, min, max }: AngleSpan): number => (count > 1 ? (max - min) / (count - 1) : 0);
+
+/** The ring nearest to level, which is the one that a LaserScan shows. */
+export function levelRing({ elevations }: LidarSpec): number {
+  const step = angleStep(elevations);
+  return step === 0 ? 0 : Math.max(0, Math.min(elevations.count - 1, Math.round(-elevations.min / step + 1e-6)));
 }

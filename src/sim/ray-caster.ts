@@ -1,0 +1,138 @@
+import { transformPoints } from '../geometry/cloud.js';
+import type { TriangleMesh } from '../geometry/mesh.js';
+import {
+  IDENTITY,
+  invert,
+  metresBetween,
+  type Pose,
+  radiansBetween,
+  subtract,
+  toRotationMatrix,
+  type Vec3,
+} from '../geometry/pose.js';
+import { type Instance, KEY_FLOATS, RAY_FLOATS, type RayBatch, RayKernel, type TreeSpace } from '../kernels/rays.js';
+import { boundsOf, cornersOf, Scene, trianglesOf } from './scene.js';
+import { COLUMN_FLOATS, type Hits, type SweepRays, type Tracer } from './tracer.js';
+import type { World } from './world.js';
+
+// A mover goes straight between this many steps of a sweep, unless a step is so long that it must be a jump.
+const MOVER_KEYS = 4;
+const JUMP_METRES = 2;
+const JUMP_RADIANS = 0.5;
+
+interface MeshTree {
+  readonly tree: number;
+  readonly boxCorners: Float32Array;
+}
+
+/** Exact ranges on the CPU. Still bodies are indexed once; only the movers' boxes are indexed anew as time passes. */
+export class RayCaster implements Tracer {
+  private readonly kernel = new RayKernel();
+  private readonly scene: Scene;
+  private readonly meshTrees = new Map<TriangleMesh, MeshTree>();
+  private readonly triangleTree: number;
+  private readonly instanceTree: number;
+  private readonly moverKeys: Float32Array[];
+  private readonly moverSpace: TreeSpace;
+  private movers = { startSeconds: NaN, spanSeconds: NaN, tree: 0 };
+  private readonly single = this.kernel.batch(1);
+  private batch = this.single;
+
+  constructor(world: World) {
+    const { merged, instanced, movers } = (this.scene = new Scene(world));
+    const { corners, bodies } = trianglesOf(merged);
+    this.triangleTree = this.kernel.triangleTree(corners, bodies);
+    this.instanceTree = this.kernel.instanceTree(
+      instanced.flatMap(({ mesh, body, sceneFromBody }) =>
+        this.place(mesh, body, [sceneFromBody, sceneFromBody], this.kernel.arena.array(Float32Array, KEY_FLOATS)),
+      ),
+    );
+    this.moverKeys = movers.map(() => this.kernel.arena.array(Float32Array, MOVER_KEYS * KEY_FLOATS));
+    this.moverSpace = this.kernel.treeSpace(movers.length);
+  }
+
+  /** The distance along a unit direction to the first surface, glass included, or infinity if none is within reach. */
+  range(origin: Vec3, direction: Vec3, reachMetres = Infinity, seconds = 0): number {
+    this.single.rays.set([...subtract(origin, this.scene.origin), 0, ...direction, reachMetres]);
+    return this.cast(this.single, seconds, 0).ranges[0];
+  }
+
+  trace({ directions, columnPoses: poses, startSeconds, offsetSeconds, reachMetres }: SweepRays): Hits {
+    const count = directions.length / 3;
+    if (this.batch.count !== count) this.batch = this.kernel.batch(count);
+    const { rays } = this.batch;
+    const columns = offsetSeconds.length;
+    const spanSeconds = offsetSeconds[columns - 1];
+    const phasePerSecond = spanSeconds > 0 ? 1 / spanSeconds : 0;
+    const [originX, originY, originZ] = this.scene.origin;
+    for (let ringStart = 0; ringStart < count; ringStart += columns) {
+      for (let column = 0; column < columns; column++) {
+        const ray = ringStart + column;
+        const pose = column * COLUMN_FLOATS;
+        const at = ray * RAY_FLOATS;
+        const x = directions[ray * 3];
+        const y = directions[ray * 3 + 1];
+        const z = directions[ray * 3 + 2];
+        rays[at] = poses[pose + 9] - originX;
+        rays[at + 1] = poses[pose + 10] - originY;
+        rays[at + 2] = poses[pose + 11] - originZ;
+        rays[at + 3] = offsetSeconds[column] * phasePerSecond;
+        rays[at + 4] = poses[pose] * x + poses[pose + 1] * y + poses[pose + 2] * z;
+        rays[at + 5] = poses[pose + 3] * x + poses[pose + 4] * y + poses[pose + 5] * z;
+        rays[at + 6] = poses[pose + 6] * x + poses[pose + 7] * y + poses[pose + 8] * z;
+        rays[at + 7] = reachMetres;
+      }
+    }
+    return this.cast(this.batch, startSeconds, spanSeconds);
+  }
+
+  private cast(batch: RayBatch, startSeconds: number, spanSeconds: number): Hits {
+    if (startSeconds !== this.movers.startSeconds || spanSeconds !== this.movers.spanSeconds) {
+      const steps = spanSeconds > 0 ? MOVER_KEYS : 0;
+      const instances = this.scene.movers.flatMap(({ mesh, body }, i) => {
+        const path = [this.scene.sceneFromBody(body, startSeconds)];
+        for (let step = 1; step <= steps; step++) {
+          path.push(this.scene.sceneFromBody(body, startSeconds + (spanSeconds * step) / steps));
+        }
+        return this.place(mesh, body, steps > 0 ? path : [path[0], path[0]], this.moverKeys[i]);
+      });
+      this.movers = { startSeconds, spanSeconds, tree: this.kernel.instanceTree(instances, this.moverSpace) };
+    }
+    this.kernel.cast(this.triangleTree, this.instanceTree, this.movers.tree, batch);
+    return batch;
+  }
+
+  /** The instance that follows a path, with a key for each step of it; none for a mesh without triangles. */
+  private place(mesh: TriangleMesh, body: number, path: Pose[], keys: Float32Array): Instance[] {
+    const { tree, boxCorners } = this.meshTree(mesh);
+    if (tree === 0) return [];
+    const swept = new Float32Array(boxCorners.length * path.length);
+    path.forEach((pose, i) => swept.set(transformPoints(pose, boxCorners), i * boxCorners.length));
+    const columns = path.map(inverseColumns);
+    for (let step = 0; step + 1 < path.length; step++) {
+      const [from, to] = [path[step], path[step + 1]];
+      const jumps = metresBetween(from, to) > JUMP_METRES || radiansBetween(from, to) > JUMP_RADIANS;
+      for (let i = 0, at = step * KEY_FLOATS; i < 16; i++, at++) {
+        keys[at] = columns[step][i];
+        keys[at + 16] = jumps ? 0 : columns[step + 1][i] - columns[step][i];
+      }
+    }
+    return [{ tree, body, keys: keys.subarray(0, (path.length - 1) * KEY_FLOATS), bounds: boundsOf(swept) }];
+  }
+
+  private meshTree(mesh: TriangleMesh): MeshTree {
+    let known = this.meshTrees.get(mesh);
+    if (!known) {
+      const { corners, bodies } = trianglesOf([{ mesh, sceneFromBody: IDENTITY, body: 0 }]);
+      known = { tree: this.kernel.triangleTree(corners, bodies), boxCorners: cornersOf(boundsOf(corners)) };
+      this.meshTrees.set(mesh, known);
+    }
+    return known;
+  }
+}
+
+function inverseColumns(sceneFromBody: Pose): number[] {
+  const r = toRotationMatrix(sceneFromBody.orientation);
+  const [x, y, z] = invert(sceneFromBody).position;
+  return [r[0], r[1], r[2], 0, r[3], r[4], r[5], 0, r[6], r[7], r[8], 0, x, y, z, 0];
+}
