@@ -1,0 +1,283 @@
+// An error-state Kalman filter (Solà, 2017) with errors along the map's axes. Each step turns by the gyro, else by
+// odometry, else at the estimated rate; it moves by odometry, else by the accelerometer, else at the estimated velocity.
+import {
+  add,
+  conjugate,
+  fromRotationVector,
+  multiply,
+  norm,
+  normalize,
+  type Pose,
+  type Quat,
+  rotate,
+  scale,
+  subtract,
+  toRotationMatrix,
+  toRotationVector,
+  type Vec3,
+} from '../geometry/pose.js';
+import { Covariance, informationRows, POSE_SIZE } from './covariance.js';
+
+export const GRAVITY = 9.80665;
+
+/** What the motion sensors say of a short interval, in the base frame. */
+export interface MotionStep {
+  readonly seconds: number;
+  /** Mean rad/s. */
+  readonly gyro?: Vec3;
+  /** Mean m/s², with gravity's reaction. */
+  readonly accelerometer?: Vec3;
+  /** The base at the end, seen from the base at the start. */
+  readonly odometry?: Pose;
+}
+
+/** Standard deviations. A walk grows with the square root of its unit. */
+export const DEFAULT_NOISE = {
+  gyroPerSecond: 0.003,
+  gyroBias: 0.02,
+  gyroBiasPerSecond: 2e-4,
+  accelerometerPerSecond: 0.05,
+  accelerometerBias: 0.2,
+  accelerometerBiasPerSecond: 0.005,
+  /** A map is seldom quite level. */
+  gravity: 0.1,
+  odometryMetresPerMetre: 0.04,
+  odometryMetresPerRadian: 0.04,
+  odometryMetresPerSecond: 0.01,
+  odometryRadiansPerMetre: 0.04,
+  odometryRadiansPerRadian: 0.08,
+  odometryRadiansPerSecond: 0.01,
+  odometryScale: 0.03,
+  odometryScalePerMetre: 0.003,
+  velocity: 1.5,
+  velocityPerSecond: 1,
+  turnRate: 1,
+  turnRatePerSecond: 1,
+};
+export type FilterNoise = typeof DEFAULT_NOISE;
+
+const POSITION = 0;
+const ROTATION = 3;
+const VELOCITY = 6;
+const TURN_RATE = 9;
+const GYRO_BIAS = 12;
+const ACCELEROMETER_BIAS = 15;
+const GRAVITY_ERROR = 18;
+const ODOMETRY_SCALE = 21;
+const STATE_SIZE = 22;
+
+const ZERO: Vec3 = [0, 0, 0];
+const UNIT_MATRIX = [1, 0, 0, 0, 1, 0, 0, 0, 1];
+/** How far a rate read from a sensor may be off when that sensor falls silent, in m/s or rad/s. */
+const SENSED_RATE_SIGMA = 0.2;
+/** Chi-squared per measured axis beyond which the motion model, not chance, is at fault. */
+const SURPRISE_LIMIT = 6;
+const MAX_NOISE_GAIN = 25;
+
+export interface FilterStart {
+  readonly stamp: number;
+  readonly mapFromBase: Pose;
+  readonly sigmaMetres: number;
+  readonly sigmaRadians: number;
+  /** Holds z, roll and pitch still. */
+  readonly planar: boolean;
+  readonly noise?: FilterNoise;
+}
+
+export class PoseFilter {
+  stamp: number;
+  mapFromBase: Pose;
+  velocityInMap = ZERO;
+  turnRateInMap = ZERO;
+  gyroBias = ZERO;
+  accelerometerBias = ZERO;
+  private gravityInMap: Vec3 = [0, 0, -GRAVITY];
+  private odometryScale = 1;
+  /** Rises while matches keep surprising it, as on slipping wheels. */
+  private noiseGain = 1;
+  private covariance = new Covariance(STATE_SIZE);
+  private readonly noise: FilterNoise;
+  private readonly planar: boolean;
+  private readonly moveAxes: readonly number[];
+  private readonly turnAxes: readonly number[];
+
+  constructor({ stamp, mapFromBase, sigmaMetres, sigmaRadians, planar, noise = DEFAULT_NOISE }: FilterStart) {
+    this.stamp = stamp;
+    this.mapFromBase = mapFromBase;
+    this.noise = noise;
+    this.planar = planar;
+    this.moveAxes = planar ? [0, 1] : [0, 1, 2];
+    this.turnAxes = planar ? [2] : [0, 1, 2];
+    this.spread(POSITION, this.moveAxes, sigmaMetres ** 2);
+    this.spread(ROTATION, this.turnAxes, sigmaRadians ** 2);
+    this.spread(VELOCITY, this.moveAxes, noise.velocity ** 2);
+    this.spread(TURN_RATE, this.turnAxes, noise.turnRate ** 2);
+    this.spread(GYRO_BIAS, this.turnAxes, noise.gyroBias ** 2);
+    this.spread(ACCELEROMETER_BIAS, this.moveAxes, noise.accelerometerBias ** 2);
+    this.spread(GRAVITY_ERROR, [0, 1], noise.gravity ** 2);
+    this.spread(ODOMETRY_SCALE, [0], noise.odometryScale ** 2);
+  }
+
+  clone(): PoseFilter {
+    const copy = Object.assign(Object.create(PoseFilter.prototype) as PoseFilter, this);
+    copy.covariance = this.covariance.clone();
+    return copy;
+  }
+
+  /** Over x, y, z and rotation about the map's axes. */
+  poseCovariance(): Float64Array {
+    return new Float64Array(this.covariance.poseBlock().values);
+  }
+
+  /** The root of the summed variances: at least the deviation along the worst direction. */
+  get sigmaMetres(): number {
+    return this.rootTrace(POSITION);
+  }
+
+  get sigmaRadians(): number {
+    return this.rootTrace(ROTATION);
+  }
+
+  predict(step: MotionStep): void {
+    const { position, orientation } = this.mapFromBase;
+    const turnInMap = this.turnOver(step);
+    const halfTurn = fromRotationVector(scale(turnInMap, 0.5));
+    const midway = multiply(halfTurn, orientation);
+    let shiftInMap: Vec3;
+    if (step.odometry) shiftInMap = this.moveByOdometry(step.seconds, step.odometry, midway);
+    else if (step.accelerometer) shiftInMap = this.moveByAccelerometer(step.seconds, step.accelerometer, midway);
+    else shiftInMap = this.coast(step.seconds, halfTurn);
+    this.spreadRotation(step, turnInMap, midway);
+    this.mapFromBase = { position: add(position, shiftInMap), orientation: normalize(multiply(halfTurn, midway)) };
+    this.stamp += step.seconds;
+  }
+
+  /** Corrects by a measured pose and its 6 x 6 information, which may be singular. */
+  update(measured: Pose, information: ArrayLike<number>): void {
+    const { position, orientation } = this.mapFromBase;
+    const error = subtract(measured.position, position).concat(
+      toRotationVector(multiply(measured.orientation, conjugate(orientation))),
+    );
+    const rows = informationRows(information);
+    if (rows.length === 0) return;
+
+    const trial = this.covariance.poseBlock().absorb(rows, error);
+    const surprise = trial.surprise / rows.length;
+    this.noiseGain = Math.max(1, Math.min(MAX_NOISE_GAIN, this.noiseGain * (0.85 + 0.1 * Math.min(surprise, 10))));
+    if (surprise > SURPRISE_LIMIT) {
+      // The base slipped. Allowing for it at once keeps the slip out of the biases, and the pose from lagging.
+      for (let i = 0; i < POSE_SIZE; i++) this.covariance.add(i, i, trial.correction[i] ** 2 + error[i] ** 2);
+    }
+
+    const { correction } = this.covariance.absorb(rows, error);
+    const block = (at: number): Vec3 => [correction[at], correction[at + 1], correction[at + 2]];
+    this.mapFromBase = {
+      position: add(position, block(POSITION)),
+      orientation: normalize(multiply(fromRotationVector(block(ROTATION)), orientation)),
+    };
+    this.velocityInMap = add(this.velocityInMap, block(VELOCITY));
+    this.turnRateInMap = add(this.turnRateInMap, block(TURN_RATE));
+    this.gyroBias = add(this.gyroBias, block(GYRO_BIAS));
+    this.accelerometerBias = add(this.accelerometerBias, block(ACCELEROMETER_BIAS));
+    this.gravityInMap = add(this.gravityInMap, block(GRAVITY_ERROR));
+    this.odometryScale += correction[ODOMETRY_SCALE];
+  }
+
+  private turnOver({ seconds, gyro, odometry }: MotionStep): Vec3 {
+    const turnInBase = gyro
+      ? scale(subtract(gyro, this.gyroBias), seconds)
+      : odometry && toRotationVector(odometry.orientation);
+    if (!turnInBase) return scale(this.turnRateInMap, seconds);
+    return this.planar ? [0, 0, turnInBase[2]] : rotate(this.mapFromBase.orientation, turnInBase);
+  }
+
+  private moveByOdometry(seconds: number, odometry: Pose, midway: Quat): Vec3 {
+    const { noise, covariance } = this;
+    const turn = toRotationVector(odometry.orientation);
+    // The chord of an arc points along the heading halfway, whichever sensor gave the turn.
+    const chord = this.inPlane(rotate(midway, rotate(fromRotationVector(scale(turn, -0.5)), odometry.position)));
+    const shiftInMap = scale(chord, this.odometryScale);
+    const metres = norm(chord);
+    covariance.coupleCross(POSITION, ROTATION, shiftInMap);
+    for (const axis of this.moveAxes) {
+      covariance.couple(POSITION + axis, ODOMETRY_SCALE, chord[axis]);
+      covariance.reset(VELOCITY + axis, SENSED_RATE_SIGMA ** 2);
+    }
+    const variance =
+      noise.odometryMetresPerMetre ** 2 * metres +
+      noise.odometryMetresPerRadian ** 2 * norm(turn) +
+      noise.odometryMetresPerSecond ** 2 * seconds;
+    this.spread(POSITION, this.moveAxes, this.noiseGain * variance);
+    this.spread(ODOMETRY_SCALE, [0], noise.odometryScalePerMetre ** 2 * metres);
+    this.velocityInMap = scale(shiftInMap, 1 / seconds);
+    return shiftInMap;
+  }
+
+  private moveByAccelerometer(seconds: number, reading: Vec3, midway: Quat): Vec3 {
+    const { noise, covariance } = this;
+    const forceInMap = this.inPlane(rotate(midway, subtract(reading, this.accelerometerBias)));
+    const gained = scale(this.inPlane(add(forceInMap, this.gravityInMap)), seconds);
+    const shiftInMap = scale(add(this.velocityInMap, scale(gained, 0.5)), seconds);
+    this.integrate(POSITION, VELOCITY, this.moveAxes, noise.accelerometerPerSecond, seconds);
+    covariance.coupleCross(VELOCITY, ROTATION, scale(forceInMap, seconds));
+    covariance.coupleBlocks(VELOCITY, ACCELEROMETER_BIAS, toRotationMatrix(midway), -seconds);
+    covariance.coupleBlocks(VELOCITY, GRAVITY_ERROR, UNIT_MATRIX, seconds);
+    this.spread(ACCELEROMETER_BIAS, this.moveAxes, this.noiseGain * noise.accelerometerBiasPerSecond ** 2 * seconds);
+    this.velocityInMap = add(this.velocityInMap, gained);
+    return shiftInMap;
+  }
+
+  /** A vehicle's velocity turns with it. */
+  private coast(seconds: number, halfTurn: Quat): Vec3 {
+    const midwayVelocity = rotate(halfTurn, this.velocityInMap);
+    this.integrate(POSITION, VELOCITY, this.moveAxes, this.noise.velocityPerSecond, seconds);
+    this.velocityInMap = rotate(halfTurn, midwayVelocity);
+    return scale(midwayVelocity, seconds);
+  }
+
+  private spreadRotation({ seconds, gyro, odometry }: MotionStep, turnInMap: Vec3, midway: Quat): void {
+    const { noise, covariance } = this;
+    if (gyro) {
+      covariance.coupleBlocks(ROTATION, GYRO_BIAS, toRotationMatrix(midway), -seconds);
+      this.spread(ROTATION, this.turnAxes, this.noiseGain * noise.gyroPerSecond ** 2 * seconds);
+      this.spread(GYRO_BIAS, this.turnAxes, noise.gyroBiasPerSecond ** 2 * seconds);
+    } else if (odometry) {
+      const variance =
+        noise.odometryRadiansPerMetre ** 2 * norm(odometry.position) +
+        noise.odometryRadiansPerRadian ** 2 * norm(turnInMap) +
+        noise.odometryRadiansPerSecond ** 2 * seconds;
+      this.spread(ROTATION, this.turnAxes, this.noiseGain * variance);
+    } else {
+      this.integrate(ROTATION, TURN_RATE, this.turnAxes, noise.turnRatePerSecond, seconds);
+      return;
+    }
+    this.turnRateInMap = scale(turnInMap, 1 / seconds);
+    for (const axis of this.turnAxes) covariance.reset(TURN_RATE + axis, SENSED_RATE_SIGMA ** 2);
+  }
+
+  /** Carries a block forward by its rate, which walks at random. */
+  private integrate(block: number, rate: number, axes: readonly number[], walk: number, seconds: number): void {
+    const variance = this.noiseGain * walk ** 2 * seconds;
+    for (const axis of axes) {
+      this.covariance.couple(block + axis, rate + axis, seconds);
+      this.covariance.add(block + axis, block + axis, (variance * seconds ** 2) / 3);
+      this.covariance.add(block + axis, rate + axis, (variance * seconds) / 2);
+      this.covariance.add(rate + axis, rate + axis, variance);
+    }
+  }
+
+  private spread(block: number, axes: readonly number[], variance: number): void {
+    for (const axis of axes) this.covariance.add(block + axis, block + axis, variance);
+  }
+
+  private inPlane(v: Vec3): Vec3 {
+    return this.planar ? [v[0], v[1], 0] : v;
+  }
+
+  private rootTrace(block: number): number {
+    const { covariance } = this;
+    return Math.sqrt(
+      covariance.at(block, block) + covariance.at(block + 1, block + 1) + covariance.at(block + 2, block + 2),
+    );
+  }
+}

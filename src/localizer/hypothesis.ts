@@ -1,0 +1,127 @@
+import { symmetricEigen } from '../geometry/matrix.js';
+import { metresBetween, type Pose, radiansBetween, type StampedPose } from '../geometry/pose.js';
+import type { Fit, MapMatcher, Match, PoseWindow, Scan } from '../matching/matcher.js';
+import { contradiction, evidenceOf, fitMark, MIN_SUPPORT, spreadMark } from './confidence.js';
+import { POSE_SIZE } from './covariance.js';
+import type { PoseFilter } from './filter.js';
+import { TRUSTED_CONFIDENCE } from './types.js';
+
+const MIN_WINDOW = { metres: 0.1, radians: 0.03 };
+/** A pose that was typed or clicked is often further off than it claims. */
+const GIVEN_WINDOW = { metres: 1, radians: 0.5 };
+const MAX_WINDOW = { metres: 4, radians: 0.8 };
+/** A window this wide can hold two places that look alike. */
+const WIDE_METRES = 1;
+/** Nearer than this, two poses are one place. */
+const SAME_PLACE = { metres: 0.3, radians: 0.15 };
+/** The travel and turning after which a scan is a new view. */
+const NEW_VIEW = { metres: 1, radians: 1.5 };
+/** How many views a place must hold through to be proven. */
+const PROVING_VIEWS = 2;
+const REFUTING_CONTRADICTION = 0.5;
+
+export const isSamePlace = (a: Pose, b: Pose): boolean =>
+  metresBetween(a, b) < SAME_PLACE.metres && radiansBetween(a, b) < SAME_PLACE.radians;
+
+/** How much of a new view lies between two poses, 0 to 1. */
+export const novelty = (a: Pose, b: Pose): number =>
+  Math.min(1, Math.max(metresBetween(a, b) / NEW_VIEW.metres, radiansBetween(a, b) / NEW_VIEW.radians));
+
+/**
+ * Takes out what a match claims along a direction that no surface faces. That claim comes from rough walls, and taken
+ * scan after scan it would hide the drift along a corridor.
+ */
+function supportedInformation({ information, fit }: Match, planar: boolean): ArrayLike<number> {
+  if (fit.weakestSupport >= MIN_SUPPORT) return information;
+  const axes = planar ? [0, 1] : [0, 1, 2];
+  const [open] = symmetricEigen(axes.flatMap((i) => axes.map((j) => information[i * POSE_SIZE + j]))).vectors;
+  const along = (row: ArrayLike<number>, at: number): number => axes.reduce((sum, k) => sum + row[at + k] * open[k], 0);
+  const pull = Array.from({ length: POSE_SIZE }, (_, i) => along(information, i * POSE_SIZE));
+  const stiffness = along(pull, 0);
+  if (!(stiffness > 0)) return information;
+  return information.map((value, at) => value - (pull[Math.floor(at / POSE_SIZE)] * pull[at % POSE_SIZE]) / stiffness);
+}
+
+/** One place where the robot may be, followed from scan to scan. */
+export class Hypothesis {
+  fit: Fit | undefined;
+  score = 0;
+  /** The evidence of the present view, and that of earlier ones relative to the other hypotheses. */
+  view = 0;
+  past = 0;
+  /** 0 to 1: how far it has held up as the robot moved. */
+  proven = 0;
+  /** An operator's pose that no search has checked yet. */
+  hinted = false;
+  /** The wide window in which it took the first place that fitted. Until that is searched, another may be right. */
+  unsearchedWindow: PoseWindow | undefined;
+  /** The newest match, if it was good enough to correct the filter. */
+  matched: StampedPose | undefined;
+  sightings = 0;
+  /** Scans in a row that it could not be matched to. */
+  misses = 0;
+
+  constructor(readonly filter: PoseFilter) {}
+
+  get pose(): Pose {
+    return this.filter.mapFromBase;
+  }
+
+  get evidence(): number {
+    return this.past + this.view;
+  }
+
+  /** Where dead reckoning says the base is, at three deviations. */
+  get window(): PoseWindow {
+    return { mapFromBase: this.pose, metres: 3 * this.filter.sigmaMetres, radians: 3 * this.filter.sigmaRadians };
+  }
+
+  get refuted(): boolean {
+    return this.fit !== undefined && contradiction(this.fit) > REFUTING_CONTRADICTION;
+  }
+
+  /** The confidence that it would have if no other place came into question. */
+  get ownMark(): number {
+    if (!this.fit) return 0;
+    const own = Math.min(fitMark(this.fit, this.proven), spreadMark(this.filter.sigmaMetres, this.filter.sigmaRadians));
+    return this.unsearchedWindow ? Math.min(own, TRUSTED_CONFIDENCE - 1) : own;
+  }
+
+  /** The filter must be at the scan's time. */
+  track(scan: Scan, matcher: MapMatcher): void {
+    const first = this.sightings === 0;
+    const least = first ? GIVEN_WINDOW : MIN_WINDOW;
+    const { window } = this;
+    const match = matcher.track(scan, {
+      mapFromBase: window.mapFromBase,
+      metres: Math.max(least.metres, Math.min(MAX_WINDOW.metres, window.metres)),
+      radians: Math.max(least.radians, Math.min(MAX_WINDOW.radians, window.radians)),
+    });
+    this.observe(match, matcher.planar);
+    if (first) return;
+    const jumpMetres = metresBetween(window.mapFromBase, this.pose);
+    const narrowed = Math.max(window.metres, 2 * jumpMetres) > WIDE_METRES && this.window.metres < WIDE_METRES / 2;
+    if (narrowed || (!this.matched && window.metres > MAX_WINDOW.metres)) {
+      this.unsearchedWindow = { ...window, metres: window.metres + jumpMetres };
+    }
+  }
+
+  observe(match: Match, planar: boolean): void {
+    this.fit = match.fit;
+    this.score = match.score;
+    const evidence = evidenceOf(match.score);
+    // Smoothed, so that one odd scan decides nothing.
+    this.view = this.sightings++ === 0 ? evidence : 0.5 * (this.view + evidence);
+    if (fitMark(match.fit, 1) < TRUSTED_CONFIDENCE) {
+      this.matched = undefined;
+      this.misses++;
+      this.proven *= 0.7;
+      return;
+    }
+    this.filter.update(match.mapFromBase, supportedInformation(match, planar));
+    if (this.matched)
+      this.proven = Math.min(1, this.proven + novelty(this.matched.pose, match.mapFromBase) / PROVING_VIEWS);
+    this.matched = { stamp: this.filter.stamp, pose: match.mapFromBase };
+    this.misses = 0;
+  }
+}

@@ -1,0 +1,298 @@
+import {
+  compose,
+  conjugate,
+  fromPlanar,
+  IDENTITY,
+  metresBetween,
+  type Pose,
+  radiansBetween,
+  rotate,
+  toPlanar,
+} from '../geometry/pose.js';
+import type { Scan } from '../matching/matcher.js';
+import { fitMark, leadMark, mark, MIN_POINTS, spreadMark, TRUSTED_LEAD } from './confidence.js';
+import { PoseFilter } from './filter.js';
+import { Hypothesis, novelty } from './hypothesis.js';
+import { HypothesisSet } from './hypothesis-set.js';
+import { MotionSensors } from './motion-sensors.js';
+import { PlaceFinder } from './place-finder.js';
+import { sweepSpan, toScan } from './preprocess.js';
+import {
+  type Estimate,
+  type ImuSample,
+  type LocalizerEvent,
+  type LocalizerMap,
+  type LocalizerSettings,
+  type LocalizerState,
+  type Motion,
+  type OdometrySample,
+  type Sweep,
+  TRUSTED_CONFIDENCE,
+} from './types.js';
+
+export const DEFAULT_SETTINGS: LocalizerSettings = { minRangeMetres: 0, maxRangeMetres: 200, bandMetres: [0.1, 1] };
+
+const HYPOTHESES = { planar: 16, spatial: 5 };
+/** Past this uncertainty a pose is no longer given. */
+const LOST_SIGMA = { metres: 1.5, radians: 0.5 };
+/** A track that the scans have not refuted is given up only for a place seen this often. */
+const RELOCATING_SCANS = 3;
+const REFUTING_SCANS = 3;
+const GIVEN_SIGMA = { metres: 0.25, radians: 0.15 };
+/** An operator's pose may fit this much worse than the best place and still decide. */
+const HINT_TOLERANCE = 0.15;
+const STALE_SECONDS = 0.5;
+
+export interface LocalizerOptions {
+  readonly map: LocalizerMap;
+  readonly settings?: Partial<LocalizerSettings>;
+  /** Where the robot was before a restart. It is tried first, and decides nothing. */
+  readonly savedPose?: Pose;
+  readonly onEvent?: (event: LocalizerEvent) => void;
+}
+
+interface GivenPose {
+  readonly mapFromBase: Pose;
+  readonly sigmaMetres: number;
+  readonly sigmaRadians: number;
+  readonly hinted: boolean;
+}
+
+/** Finds and follows the robot. Give it the IMU and odometry up to a sweep's end before the sweep, where possible. */
+export class Localizer {
+  private map: LocalizerMap;
+  private set!: HypothesisSet;
+  private finder!: PlaceFinder;
+  private readonly settings: LocalizerSettings;
+  private readonly onEvent: (event: LocalizerEvent) => void;
+  private readonly sensors = new MotionSensors();
+  private given: GivenPose | undefined;
+  private state: LocalizerState = 'searching';
+  private confidence = 0;
+  /** The time that the hypotheses are at, and the usual time between scans. */
+  private scanStamp = -Infinity;
+  private scanPeriod = 0;
+  /** The followed filter, run ahead of the last scan. */
+  private head: PoseFilter | undefined;
+
+  constructor({ map, settings, savedPose, onEvent = () => undefined }: LocalizerOptions) {
+    this.map = map;
+    this.settings = { ...DEFAULT_SETTINGS, ...settings };
+    this.onEvent = onEvent;
+    this.relocalize();
+    if (savedPose) this.given = { mapFromBase: savedPose, sigmaMetres: 0.5, sigmaRadians: 0.2, hinted: false };
+  }
+
+  addImu(sample: ImuSample): void {
+    this.sensors.imu.add(sample);
+  }
+
+  addOdometry(sample: OdometrySample): void {
+    if (this.sensors.odometry.add(sample))
+      this.announce('sensor', 'Odometry jumped or was reset; the jump is ignored.');
+  }
+
+  /** Returns the estimate at the sweep's stamp. */
+  addSweep(sweep: Sweep): Estimate {
+    // Matching at mid-sweep keeps an error in velocity out of the pose. A late sweep is moved to the present instead.
+    const [first, last] = sweepSpan(sweep);
+    const stamp = Math.max(this.scanStamp, sweep.stamp + (first + last) / 2);
+    const scan = this.compensate(sweep, stamp);
+    if (scan.points.length < 3 * MIN_POINTS) return this.estimateAt(sweep.stamp);
+
+    if (Number.isFinite(this.scanStamp))
+      this.scanPeriod += 0.1 * (Math.min(2, stamp - this.scanStamp) - this.scanPeriod);
+    this.scanStamp = stamp;
+    this.head = undefined;
+    this.trackAll(scan, stamp);
+    const { leader } = this.set;
+    const trusted = leader !== undefined && this.confidenceIn(leader) >= TRUSTED_CONFIDENCE;
+    this.finder.consider({ stamp, scan, trusted, levelFromBase: () => this.sensors.levelFromBase(stamp) });
+    this.decide();
+    return this.estimateAt(sweep.stamp);
+  }
+
+  /** Dead-reckons from the last scan. Confidence falls when scans stop. */
+  estimateAt(stamp: number): Estimate {
+    const { followed, leader } = this.set;
+    const staleSeconds = Math.max(STALE_SECONDS, 3 * this.scanPeriod);
+    const freshness = mark(stamp - this.scanStamp, 4 * staleSeconds, staleSeconds, staleSeconds / 2);
+    let confidence = Math.floor(Math.min(this.confidence, freshness));
+    if (!followed || this.state === 'searching') return { stamp, state: 'searching', confidence, fit: leader?.fit };
+
+    const filter = this.filterAt(followed, stamp);
+    confidence = Math.floor(Math.min(confidence, spreadMark(filter.sigmaMetres, filter.sigmaRadians)));
+    if (isLost(filter)) return { stamp, state: 'searching', confidence, fit: followed.fit };
+    const state = confidence >= TRUSTED_CONFIDENCE ? 'tracking' : 'degraded';
+    return { stamp, state, confidence, motion: this.motionOf(filter, stamp), fit: followed.fit };
+  }
+
+  /** A hint, which the next scan checks. `covariance` is 6 x 6, as in a ROS message. */
+  setInitialPose(mapFromBase: Pose, covariance?: ArrayLike<number>): void {
+    // Nav2's commander sends the origin, again and again, when it has been given no pose.
+    const isOrigin = metresBetween(mapFromBase, IDENTITY) === 0 && radiansBetween(mapFromBase, IDENTITY) === 0;
+    if (isOrigin && this.state !== 'searching') return;
+    const sigma = (variance: number, fallback: number): number => (variance > 0 ? Math.sqrt(variance) : fallback);
+    this.given = {
+      mapFromBase,
+      sigmaMetres: sigma(covariance ? Math.max(covariance[0], covariance[7]) : 0, GIVEN_SIGMA.metres),
+      sigmaRadians: sigma(covariance?.[35] ?? 0, GIVEN_SIGMA.radians),
+      hinted: true,
+    };
+  }
+
+  /** Forgets the pose and searches the whole map. */
+  relocalize(): void {
+    this.set = new HypothesisSet(this.map.matcher.planar ? HYPOTHESES.planar : HYPOTHESES.spatial);
+    this.given = undefined;
+    this.confidence = 0;
+    this.enter('searching', 'The pose was reset.');
+    this.startFinder();
+  }
+
+  /** The track carries over, and the next scan checks it against the whole of the new map. */
+  setMap(map: LocalizerMap): void {
+    const sameKind = map.matcher.planar === this.map.matcher.planar;
+    this.map = map;
+    if (sameKind) this.startFinder();
+    else this.relocalize();
+  }
+
+  /** The places in question, best first. */
+  hypotheses(): Pose[] {
+    return this.set.members.map((member) => member.pose);
+  }
+
+  /** What is wrong with the motion sensors. */
+  problems(): string[] {
+    return this.sensors.problems(this.scanStamp);
+  }
+
+  private startFinder(): void {
+    this.finder?.abandon();
+    this.finder = new PlaceFinder(this.map, this.set, (hint) => this.weighHint(hint));
+  }
+
+  private compensate(sweep: Sweep, stamp: number): Scan {
+    const filter = this.set.leader?.filter;
+    const instant = sweep.offsetSeconds === undefined && stamp === sweep.stamp;
+    return toScan(sweep, {
+      planarMap: this.map.matcher.planar,
+      settings: this.settings,
+      scanFromBaseAt: instant ? undefined : (offset) => this.sensors.between(stamp, sweep.stamp + offset, filter),
+    });
+  }
+
+  private trackAll(scan: Scan, stamp: number): void {
+    const { set, map, sensors } = this;
+    const guide = set.leader;
+    const before = guide && { pose: guide.pose, matched: guide.matched };
+    if (this.given) this.adoptGiven(this.given, stamp);
+    for (const member of set.members) {
+      sensors.advance(member.filter, stamp);
+      member.track(scan, map.matcher);
+      if (member.refuted && member.misses === REFUTING_SCANS) member.past = Math.min(member.past, set.unlistedPast);
+    }
+    if (guide && before) {
+      if (before.matched && guide.matched) sensors.checkImu(before.matched, guide.matched, map.matcher.planar);
+      if (guide.misses === REFUTING_SCANS) sensors.doubtImu();
+      const viewShare = novelty(before.pose, guide.pose);
+      this.finder.schedule.watch(stamp, guide.view, viewShare);
+      if (this.finder.schedule.viewsSince > 1) set.unlistedGap = 0;
+      set.remember(viewShare);
+    }
+    set.settle();
+  }
+
+  private adoptGiven({ mapFromBase, hinted, ...sigmas }: GivenPose, stamp: number): void {
+    const { planar } = this.map.matcher;
+    const start = planar ? fromPlanar(toPlanar(mapFromBase)) : mapFromBase;
+    const hypothesis = new Hypothesis(new PoseFilter({ stamp, mapFromBase: start, planar, ...sigmas }));
+    hypothesis.past = this.set.unlistedPast;
+    hypothesis.hinted = hinted;
+    for (const member of this.set.members) member.hinted = false;
+    this.set.members.push(hypothesis);
+    this.finder.schedule.hurry();
+    this.given = undefined;
+  }
+
+  private weighHint(hint: Hypothesis): void {
+    hint.hinted = false;
+    const proven = Math.max(hint.proven, 0.5);
+    if (!hint.fit || fitMark(hint.fit, proven) < TRUSTED_CONFIDENCE || hint.view < this.set.bestView - HINT_TOLERANCE) {
+      this.announce('hint', 'The initial pose does not fit the scan, so it is not used.');
+      return;
+    }
+    hint.proven = proven;
+    this.set.favour(hint);
+    this.set.followed = hint;
+    this.head = undefined;
+    if (this.state === 'searching') this.state = 'degraded';
+    this.announce('hint', 'The initial pose fits the scan, and is used.');
+  }
+
+  private confidenceIn(hypothesis: Hypothesis): number {
+    const confidence = Math.min(hypothesis.ownMark, leadMark(this.set.leadOf(hypothesis)));
+    return this.finder.schedule.isOverdue(this.scanStamp) ? Math.min(confidence, TRUSTED_CONFIDENCE - 1) : confidence;
+  }
+
+  private decide(): void {
+    const { set } = this;
+    const { leader, followed } = set;
+    if (!leader) return;
+    const moving = followed !== undefined && leader !== followed;
+    const confidence = this.confidenceIn(leader);
+    if (confidence >= TRUSTED_CONFIDENCE && !(moving && leader.sightings < RELOCATING_SCANS)) {
+      this.confidence = confidence;
+      set.followed = leader;
+      if (moving) {
+        this.state = 'tracking';
+        this.announce('relocated', `Relocated by ${metresBetween(followed.pose, leader.pose).toFixed(1)} m.`);
+      } else {
+        this.enter('tracking', this.state === 'searching' ? 'Found the pose.' : 'The pose is trusted again.');
+      }
+      return;
+    }
+    if (followed && this.state !== 'searching') {
+      if (followed.refuted) this.enter('searching', 'The scan contradicts the pose.');
+      else if (isLost(followed.filter)) this.enter('searching', 'Dead reckoning has become too uncertain.');
+      else if (set.leadOf(followed) < -TRUSTED_LEAD) this.enter('searching', 'Another place fits better.');
+      else this.enter('degraded', 'The pose is in doubt; dead reckoning.');
+    }
+    const given = this.state === 'degraded' && followed ? this.confidenceIn(followed) : confidence;
+    this.confidence = Math.min(TRUSTED_CONFIDENCE - 1, given);
+  }
+
+  private enter(state: LocalizerState, message: string): void {
+    if (state === this.state) return;
+    const found = this.state === 'searching' ? 'found' : 'recovered';
+    this.state = state;
+    this.announce(({ tracking: found, degraded: 'degraded', searching: 'lost' } as const)[state], message);
+  }
+
+  private announce(kind: LocalizerEvent['kind'], message: string): void {
+    this.onEvent({ stamp: this.scanStamp, kind, message });
+  }
+
+  private filterAt({ filter }: Hypothesis, stamp: number): PoseFilter {
+    if (stamp <= filter.stamp) return filter;
+    if (!this.head || stamp < this.head.stamp) this.head = filter.clone();
+    this.sensors.advance(this.head, stamp);
+    return this.head;
+  }
+
+  private motionOf(filter: PoseFilter, stamp: number): Motion {
+    const baseFromMap = conjugate(filter.mapFromBase.orientation);
+    let { mapFromBase } = filter;
+    if (stamp < filter.stamp) mapFromBase = compose(mapFromBase, this.sensors.between(filter.stamp, stamp, filter));
+    return {
+      mapFromBase: this.map.matcher.planar ? fromPlanar(toPlanar(mapFromBase)) : mapFromBase,
+      covariance: filter.poseCovariance(),
+      velocityInBase: rotate(baseFromMap, filter.velocityInMap),
+      angularVelocityInBase: rotate(baseFromMap, filter.turnRateInMap),
+    };
+  }
+}
+
+const isLost = ({ sigmaMetres, sigmaRadians }: PoseFilter): boolean =>
+  sigmaMetres > LOST_SIGMA.metres || sigmaRadians > LOST_SIGMA.radians;

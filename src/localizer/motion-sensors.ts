@@ -1,0 +1,102 @@
+import {
+  conjugate,
+  fromRollPitchYaw,
+  fromRotationVector,
+  multiply,
+  type Pose,
+  type Quat,
+  rotate,
+  scale,
+  type StampedPose,
+  subtract,
+  toRotationVector,
+  type Vec3,
+} from '../geometry/pose.js';
+import type { PoseFilter } from './filter.js';
+import { feelsLikeGravity, ImuCheck } from './imu-check.js';
+import { ImuHistory } from './imu-history.js';
+import { OdometryHistory } from './odometry-history.js';
+
+const STRAPDOWN_STEP_SECONDS = 0.01;
+const GYRO_STEP_SECONDS = 0.05;
+const PLAIN_STEP_SECONDS = 0.3;
+/** Bounds the work of crossing a long silence. */
+const MAX_STEPS = 500;
+const LEVELLING_SECONDS = [0.5, 0.1, 0.02];
+const IMU_SILENT_SECONDS = 1;
+/** Over longer, a mean rate no longer gives the turn. */
+const MAX_CHECKED_SECONDS = 1;
+
+/** The IMU and the odometry, either of which may be absent, late or wrong. All hypotheses move by them. */
+export class MotionSensors {
+  readonly imu = new ImuHistory();
+  readonly odometry = new OdometryHistory();
+  private readonly check = new ImuCheck();
+
+  /** Predicts a filter forward to `stamp`. */
+  advance(filter: PoseFilter, stamp: number): void {
+    const start = filter.stamp;
+    if (stamp <= start) return;
+    const count = Math.min(MAX_STEPS, Math.ceil((stamp - start) / this.stepSeconds(start, stamp)));
+    for (let i = 1; i <= count; i++) {
+      const from = filter.stamp;
+      const to = i === count ? stamp : start + ((stamp - start) * i) / count;
+      const reading = this.check.gyroProven ? this.imu.mean(from, to) : undefined;
+      filter.predict({
+        seconds: to - from,
+        gyro: reading?.gyro,
+        accelerometer: this.check.accelerometerProven ? reading?.accelerometer : undefined,
+        odometry: this.odometry.between(from, to),
+      });
+      filter.stamp = to;
+    }
+  }
+
+  /** The base at `to` seen from the base at `from`, a moment before or after. A filter's rates stand in for sensors. */
+  between(from: number, to: number, filter?: PoseFilter): Pose {
+    const seconds = to - from;
+    const odometry = this.odometry.between(from, to);
+    const gyro = this.check.gyroProven ? this.imu.mean(from, to)?.gyro : undefined;
+    const coasted = (rateInMap?: Vec3): Vec3 =>
+      filter && rateInMap ? scale(rotate(conjugate(filter.mapFromBase.orientation), rateInMap), seconds) : [0, 0, 0];
+    return {
+      position: odometry?.position ?? coasted(filter?.velocityInMap),
+      orientation: gyro
+        ? fromRotationVector(scale(subtract(gyro, filter?.gyroBias ?? [0, 0, 0]), seconds))
+        : (odometry?.orientation ?? fromRotationVector(coasted(filter?.turnRateInMap))),
+    };
+  }
+
+  /** Holds the IMU to two successive matches. */
+  checkImu(earlier: StampedPose, later: StampedPose, planar: boolean): void {
+    const seconds = later.stamp - earlier.stamp;
+    const reading = seconds < MAX_CHECKED_SECONDS ? this.imu.mean(earlier.stamp, later.stamp) : undefined;
+    if (!reading) return;
+    const seen = toRotationVector(multiply(conjugate(earlier.pose.orientation), later.pose.orientation));
+    this.check.compareTurn(seen, scale(planar ? [0, 0, reading.gyro[2]] : reading.gyro, seconds), seconds);
+    this.check.compareGravity(later.pose.orientation, reading.accelerometer, seconds);
+  }
+
+  /** The gyro may be what lost the track, so it has to prove itself again. */
+  doubtImu(): void {
+    this.check.gyroProven = false;
+  }
+
+  /** The base's roll and pitch by gravity. */
+  levelFromBase(stamp: number): Quat | undefined {
+    const up = LEVELLING_SECONDS.map((seconds) => this.imu.mean(stamp - seconds, stamp)).find(Boolean)?.accelerometer;
+    if (!up || !feelsLikeGravity(up) || this.check.faults().length > 0) return undefined;
+    return fromRollPitchYaw(Math.atan2(up[1], up[2]), Math.atan2(-up[0], Math.hypot(up[1], up[2])), 0);
+  }
+
+  problems(stamp: number): string[] {
+    const heard = this.imu.newestStamp;
+    const silent = heard !== undefined && stamp - heard > IMU_SILENT_SECONDS;
+    return silent ? ['The IMU has dropped out, or its clock is behind the scans.'] : this.check.faults();
+  }
+
+  private stepSeconds(from: number, to: number): number {
+    if (!this.check.gyroProven) return PLAIN_STEP_SECONDS;
+    return this.odometry.between(from, to) ? GYRO_STEP_SECONDS : STRAPDOWN_STEP_SECONDS;
+  }
+}

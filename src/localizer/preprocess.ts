@@ -1,0 +1,92 @@
+import { compose, type Pose, toRotationMatrix, transformPoint, type Vec3 } from '../geometry/pose.js';
+import type { Scan } from '../matching/matcher.js';
+import type { LocalizerSettings, Sweep } from './types.js';
+
+/** Motion within a sweep is taken as steady between this many poses. */
+const KNOTS = 5;
+const BAND_BEARINGS = 720;
+
+export interface ScanOptions {
+  readonly planarMap: boolean;
+  readonly settings: LocalizerSettings;
+  /** The base at a time after the sweep's stamp, seen from the base that the scan is for. At rest if absent. */
+  readonly scanFromBaseAt?: (offsetSeconds: number) => Pose;
+}
+
+/** The first and last offset of a sweep's points. */
+export function sweepSpan({ offsetSeconds }: Sweep): [number, number] {
+  if (!offsetSeconds?.length) return [0, 0];
+  let first = Infinity;
+  let last = -Infinity;
+  for (let i = 0; i < offsetSeconds.length; i++) {
+    if (offsetSeconds[i] < first) first = offsetSeconds[i];
+    if (offsetSeconds[i] > last) last = offsetSeconds[i];
+  }
+  return [first, last];
+}
+
+/** Crops a sweep by range, moves it to the base, and undoes the motion during it. */
+export function toScan(sweep: Sweep, { planarMap, settings, scanFromBaseAt }: ScanOptions): Scan {
+  const [first, last] = scanFromBaseAt ? sweepSpan(sweep) : [0, 0];
+  const knots = Array.from({ length: last > first ? KNOTS : 1 }, (_, k) =>
+    scanFromBaseAt
+      ? compose(scanFromBaseAt(first + ((last - first) * k) / (KNOTS - 1)), sweep.baseFromSensor)
+      : sweep.baseFromSensor,
+  );
+  const points = cropAndMove(sweep, settings, knots, first, last);
+  const sensorPosition = transformPoint(knots[knots.length >> 1], [0, 0, 0]);
+  const flatten = planarMap && !sweep.planar;
+  return { points: flatten ? nearestInBand(points, sensorPosition, settings.bandMetres) : points, sensorPosition };
+}
+
+function cropAndMove(
+  { points, offsetSeconds }: Sweep,
+  { minRangeMetres, maxRangeMetres }: LocalizerSettings,
+  knots: readonly Pose[],
+  first: number,
+  last: number,
+): Float32Array {
+  const matrices: number[] = [];
+  for (const { orientation, position } of knots) matrices.push(...toRotationMatrix(orientation), ...position);
+  const moving = knots.length > 1 && offsetSeconds !== undefined;
+  const matrix = matrices.slice(0, 12);
+  const moved = new Float32Array(points.length);
+  let length = 0;
+  let matrixOffset = NaN;
+  for (let i = 0; i < points.length / 3; i++) {
+    const x = points[3 * i];
+    const y = points[3 * i + 1];
+    const z = points[3 * i + 2];
+    const squared = x * x + y * y + z * z;
+    if (squared < minRangeMetres * minRangeMetres || squared > maxRangeMetres * maxRangeMetres) continue;
+    if (moving && offsetSeconds[i] !== matrixOffset) {
+      matrixOffset = offsetSeconds[i];
+      const along = ((matrixOffset - first) / (last - first)) * (KNOTS - 1);
+      const knot = Math.min(KNOTS - 2, Math.floor(along));
+      const share = along - knot;
+      for (let k = 0, at = 12 * knot; k < 12; k++, at++) {
+        matrix[k] = matrices[at] + share * (matrices[at + 12] - matrices[at]);
+      }
+    }
+    moved[length++] = matrix[0] * x + matrix[1] * y + matrix[2] * z + matrix[9];
+    moved[length++] = matrix[3] * x + matrix[4] * y + matrix[5] * z + matrix[10];
+    moved[length++] = matrix[6] * x + matrix[7] * y + matrix[8] * z + matrix[11];
+  }
+  return length < moved.length ? moved.subarray(0, length) : moved;
+}
+
+/** What a planar laser would see. Only the nearest return counts: a beam over a low obstacle has not gone through it. */
+function nearestInBand(points: Float32Array, sensor: Vec3, [low, high]: readonly [number, number]): Float32Array {
+  const nearest = new Int32Array(BAND_BEARINGS).fill(-1);
+  const nearestSquared = new Float32Array(BAND_BEARINGS).fill(Infinity);
+  for (let at = 0; at < points.length; at += 3) {
+    if (points[at + 2] < low || points[at + 2] > high) continue;
+    const x = points[at] - sensor[0];
+    const y = points[at + 1] - sensor[1];
+    const bearing = Math.round((Math.atan2(y, x) / (2 * Math.PI) + 0.5) * BAND_BEARINGS) % BAND_BEARINGS;
+    if (x * x + y * y >= nearestSquared[bearing]) continue;
+    nearestSquared[bearing] = x * x + y * y;
+    nearest[bearing] = at;
+  }
+  return new Float32Array([...nearest].flatMap((at) => (at < 0 ? [] : [points[at], points[at + 1], points[at + 2]])));
+}
