@@ -1,19 +1,12 @@
 // The maps that a simulated robot localizes on, made from a world's geometry. Moving obstacles are left out.
 import { InputError } from '../errors.js';
-import { norm, scale, subtract, type Vec3 } from '../geometry/pose.js';
+import { add, norm, scale, subtract, type Vec3 } from '../geometry/pose.js';
 import type { OccupancyGrid, PointMap } from '../map/map-source.js';
 import { FloorPlan } from './mapping/floor-plan.js';
-import {
-  areaNormal,
-  type Bounds,
-  emptyBounds,
-  growBounds,
-  type PlacedBody,
-  placeStaticBodies,
-  trianglesOf,
-} from './mapping/placed-body.js';
+import { areaNormal, type Bounds, type PlacedBody, placeStaticBodies, trianglesOf } from './mapping/placed-body.js';
+import { builtBounds, floorOf, isLevel, isSlab } from './mapping/ground.js';
 import { SurfaceSampler } from './mapping/sampling.js';
-import { sliceAt } from './mapping/slice.js';
+import { outlinesBetween, sliceAt } from './mapping/slice.js';
 import { Solids } from './mapping/solids.js';
 import type { World } from './world.js';
 
@@ -29,19 +22,27 @@ const CLEARANCE_METRES = 0.001;
 
 export interface GridOptions {
   readonly cellMetres?: number;
-  /** The world z at which the laser sweeps. */
+  /** How far above the floor the laser sweeps. */
   readonly heightMetres?: number;
+  /** Makes an obstacle of everything from `heightMetres` up to this height, as a robot's body meets it. */
+  readonly upToMetres?: number;
   /** A place on the floor to map. By default the room around the origin, or else the main floor. */
   readonly start?: readonly [x: number, y: number];
 }
 
 /** The grid that a level laser would map from everywhere that it can get to. */
 export function gridOfWorld(world: World, options: GridOptions = {}): OccupancyGrid {
-  const { cellMetres = DEFAULT_CELL_METRES, heightMetres = DEFAULT_LASER_HEIGHT_METRES, start } = options;
-  const segments = sliceAt(placeStaticBodies(world), heightMetres);
-  if (segments.length === 0) throw new InputError(`nothing stands at a height of ${heightMetres} m to be mapped`);
-  return new FloorPlan(segments, cellMetres, start).toGrid();
+  const { cellMetres = DEFAULT_CELL_METRES, heightMetres = DEFAULT_LASER_HEIGHT_METRES, upToMetres, start } = options;
+  const bodies = placeStaticBodies(world);
+  const floor = floorOf(bodies);
+  const cut = sliceAt(bodies, floor + heightMetres);
+  const walls = upToMetres === undefined ? cut : outlinesBetween(bodies, floor + heightMetres, floor + upToMetres);
+  if (walls.length === 0) throw new InputError(`nothing stands ${heightMetres} m above the floor to be mapped`);
+  return new FloorPlan({ walls, cut, cellMetres, start }).toGrid();
 }
+
+/** The world z of the main floor. */
+export const floorHeight = (world: World): number => floorOf(placeStaticBodies(world));
 
 export interface PointMapOptions {
   readonly spacingMetres?: number;
@@ -53,8 +54,9 @@ export interface PointMapOptions {
 export function pointMapOfWorld(world: World, options: PointMapOptions = {}): PointMap {
   const { spacingMetres = DEFAULT_SPACING_METRES, keepFace = () => true } = options;
   const bodies = placeStaticBodies(world);
-  const region = builtRegion(bodies);
+  const region = mappedRegion(bodies);
   checkPointCount(bodies, region, spacingMetres);
+  const floor = floorOf(bodies);
   const solids = new Solids(bodies, region);
   const origin = region.min.map((min, axis) => 1000 * Math.round((min + region.max[axis]) / 2000) + 0) as Vec3;
 
@@ -62,7 +64,7 @@ export function pointMapOfWorld(world: World, options: PointMapOptions = {}): Po
   let length = 0;
   for (const body of bodies) {
     const sampler = new SurfaceSampler(spacingMetres, region);
-    const isGroundSlab = isSlab(body) && body.max[2] > body.min[2] && body.min[2] < 0;
+    const isGroundSlab = isSlab(body) && body.min[2] < floor - CLEARANCE_METRES;
     for (const triangle of trianglesOf(body)) {
       const normal = areaNormal(triangle);
       if (norm(normal) === 0) continue;
@@ -82,27 +84,11 @@ export function pointMapOfWorld(world: World, options: PointMapOptions = {}): Po
   return { kind: 'points', origin, points: points.slice(0, length) };
 }
 
-/** A plane or a box that is wide and thin, as ground is drawn. */
-function isSlab({ indices, min, max }: PlacedBody): boolean {
-  const [x, y, z] = subtract(max, min);
-  return indices.length <= 36 && z < 0.02 * Math.min(x, y) && z <= 1;
-}
-
-/** Around everything but level ground, which may reach to the horizon. */
-function builtRegion(bodies: readonly PlacedBody[]): Bounds {
-  const built = emptyBounds();
-  for (const body of bodies.filter((candidate) => !isSlab(candidate))) {
-    for (const triangle of trianglesOf(body)) {
-      const normal = areaNormal(triangle);
-      if (Math.abs(normal[2]) < 0.9999 * norm(normal)) for (const corner of triangle) growBounds(built, corner);
-    }
-  }
-  if (built.min[0] === Infinity) throw new InputError('nothing stands on the ground to be mapped');
-  for (const axis of [0, 1, 2]) {
-    built.min[axis] -= GROUND_MARGIN_METRES;
-    built.max[axis] += GROUND_MARGIN_METRES;
-  }
-  return built;
+function mappedRegion(bodies: readonly PlacedBody[]): Bounds {
+  const { min, max } = builtBounds(bodies);
+  if (min[0] === Infinity) throw new InputError('nothing stands on the ground to be mapped');
+  const margin: Vec3 = [GROUND_MARGIN_METRES, GROUND_MARGIN_METRES, GROUND_MARGIN_METRES];
+  return { min: subtract(min, margin), max: add(max, margin) };
 }
 
 function checkPointCount(bodies: readonly PlacedBody[], region: Bounds, spacingMetres: number): void {
@@ -111,8 +97,8 @@ function checkPointCount(bodies: readonly PlacedBody[], region: Bounds, spacingM
   for (const body of bodies) {
     for (const triangle of trianglesOf(body)) {
       const normal = areaNormal(triangle);
-      const isLevel = Math.abs(normal[2]) >= 0.9999 * norm(normal) || isSlab(body);
-      squareMetres += Math.min(norm(normal) / 2, isLevel ? (x * y) / 2 : Infinity);
+      const isGround = isLevel(normal) || isSlab(body);
+      squareMetres += Math.min(norm(normal) / 2, isGround ? (x * y) / 2 : Infinity);
     }
   }
   if (!(squareMetres / spacingMetres ** 2 <= MAX_POINTS)) {

@@ -9,6 +9,8 @@ export interface Body {
   readonly worldFromBody: Pose | ((seconds: number) => Pose);
   /** The intensity of its returns: SDF's `laser_retro`. */
   readonly retro: number;
+  /** For glass, the share of beams that pass through, 0 to 1. Opaque if absent. */
+  readonly transparency?: number;
 }
 
 /** What a LiDAR can see. Z is up. */

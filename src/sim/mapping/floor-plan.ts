@@ -17,6 +17,14 @@ const OUTSIDE = 2;
 const ENCLOSED = 3;
 const REACHED = 4;
 
+export interface FloorPlanOptions {
+  readonly walls: readonly Segment[];
+  /** A level slice, which tells a solid from a room. */
+  readonly cut: readonly Segment[];
+  readonly cellMetres: number;
+  readonly start?: Point2;
+}
+
 interface Region {
   readonly seed: number;
   readonly squareMetres: number;
@@ -24,23 +32,23 @@ interface Region {
 
 /** A level cut through a world, drawn into cells, in which the floor that a robot can reach is found by flooding. */
 export class FloorPlan {
+  private readonly cut: readonly Segment[];
+  private readonly cellMetres: number;
   private readonly corner: Point2;
   private readonly width: number;
   private readonly height: number;
   private readonly cells: Uint8Array;
   private readonly builtSquareMetres: number;
 
-  constructor(
-    private readonly segments: readonly Segment[],
-    private readonly cellMetres: number,
-    start?: Point2,
-  ) {
-    const points = start ? [start, ...segments.flat()] : segments.flat();
+  constructor({ walls, cut, cellMetres, start }: FloorPlanOptions) {
+    this.cut = cut;
+    this.cellMetres = cellMetres;
+    const points = start ? [start, ...walls.flat()] : walls.flat();
     const [x, y] = ([0, 1] as const).map((axis) => {
       const min = points.reduce((least, point) => Math.min(least, point[axis]), Infinity);
       const max = points.reduce((most, point) => Math.max(most, point[axis]), -Infinity);
       const margin = Math.max(OPEN_MARGIN_METRES, 2 * cellMetres);
-      const phase = Math.round(1000 * wallPhase(segments, axis, cellMetres)) / 1000;
+      const phase = Math.round(1000 * wallPhase(walls, axis, cellMetres)) / 1000;
       const corner = phase + (Math.floor((min - margin) / cellMetres) - 0.5) * cellMetres;
       return { corner, count: Math.ceil((max + margin - corner) / cellMetres), span: max - min };
     });
@@ -55,7 +63,7 @@ export class FloorPlan {
     this.height = y.count;
     this.builtSquareMetres = x.span * y.span;
     this.cells = new Uint8Array(this.width * this.height);
-    for (const segment of segments) this.draw(segment);
+    for (const segment of walls) this.draw(segment);
     this.flood(0, OUTSIDE);
     this.flood(start ? this.checkedStart(start) : this.likeliestStart(), REACHED);
   }
@@ -154,7 +162,7 @@ export class FloorPlan {
     const isRoom = ({ seed, squareMetres }: Region): boolean =>
       // A solid that is most of the world is a room drawn as one box.
       squareMetres >= Math.min(MIN_ROOM_SQUARE_METRES, this.builtSquareMetres / 2) &&
-      (!isInsideSolid(this.segments, this.centreOf(seed)) ||
+      (!isInsideSolid(this.cut, this.centreOf(seed)) ||
         squareMetres > Math.max(MIN_ROOM_SQUARE_METRES, this.builtSquareMetres / 2));
 
     const regions: Region[] = [];

@@ -1,9 +1,15 @@
+import type { Vec3 } from '../../geometry/pose.js';
 import { type PlacedBody, trianglesOf } from './placed-body.js';
 
 export type Point2 = readonly [x: number, y: number];
 
 /** Where a triangle crosses a level plane. Its solid side is on the left, going from the first point to the second. */
 export type Segment = readonly [Point2, Point2];
+
+function crossingAt(z: number, from: Vec3, to: Vec3): Point2 {
+  const share = (z - from[2]) / (to[2] - from[2]);
+  return [from[0] + share * (to[0] - from[0]), from[1] + share * (to[1] - from[1])];
+}
 
 export function sliceAt(bodies: readonly PlacedBody[], z: number): Segment[] {
   const segments: Segment[] = [];
@@ -15,13 +21,31 @@ export function sliceAt(bodies: readonly PlacedBody[], z: number): Segment[] {
         const to = triangle[(corner + 1) % 3];
         const rising = to[2] > z;
         if (from[2] > z === rising) return;
-        const share = (z - from[2]) / (to[2] - from[2]);
-        ends[Number(rising)] = [from[0] + share * (to[0] - from[0]), from[1] + share * (to[1] - from[1])];
+        ends[Number(rising)] = crossingAt(z, from, to);
       });
       if (ends.length > 0) segments.push([ends[0], ends[1]]);
     }
   }
   return segments;
+}
+
+/** The outlines, seen from above, of every triangle's part between two heights. They have no solid side. */
+export function outlinesBetween(bodies: readonly PlacedBody[], lowZ: number, highZ: number): Segment[] {
+  const outlines = [...sliceAt(bodies, lowZ), ...sliceAt(bodies, highZ)];
+  for (const body of bodies) {
+    if (body.min[2] > highZ || body.max[2] <= lowZ) continue;
+    for (const triangle of trianglesOf(body)) {
+      triangle.forEach((corner, i) => {
+        const [low, high] = [corner, triangle[(i + 1) % 3]].sort((a, b) => a[2] - b[2]);
+        if (low[2] > highZ || high[2] <= lowZ) return;
+        outlines.push([
+          low[2] < lowZ ? crossingAt(lowZ, low, high) : [low[0], low[1]],
+          high[2] > highZ ? crossingAt(highZ, low, high) : [high[0], high[1]],
+        ]);
+      });
+    }
+  }
+  return outlines;
 }
 
 /** By winding number, taken in four directions so that a hole in a mesh is outvoted. */
