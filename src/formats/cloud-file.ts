@@ -1,0 +1,37 @@
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { InputError } from '../errors.js';
+import type { Cloud } from '../geometry/cloud.js';
+import { CloudBuilder, type CloudContents } from './cloud/cloud-builder.js';
+import { openPcd } from './cloud/pcd.js';
+import { openPly } from './cloud/ply.js';
+import { Lines } from './cloud/lines.js';
+import { type InputFile, isFolder, naming, withInputFile } from './files.js';
+import { MAX_CLOUD_POINTS } from './limits.js';
+import { CLOUD_NAME } from './map-file.js';
+
+/** The finite points of a PCD or PLY file, or of a folder of them. Near the frame's origin, `origin` is zero. */
+export async function readCloud(path: string): Promise<Cloud> {
+  const tiles = await cloudFiles(path);
+  let count = 0;
+  for (const tile of tiles) count += await withInputFile(tile, (file) => openCloud(file).count);
+  if (count > MAX_CLOUD_POINTS) {
+    throw new InputError(`${path}: has ${count} points, over the limit of ${MAX_CLOUD_POINTS / 1e6} million`);
+  }
+  const builder = new CloudBuilder(count);
+  for (const tile of tiles) await withInputFile(tile, (file) => openCloud(file).readInto(builder));
+  return builder.finish();
+}
+
+/** The files that `readCloud` reads for `path`, in order. */
+export async function cloudFiles(path: string): Promise<string[]> {
+  if (!(await isFolder(path))) return [path];
+  const names = (await naming(path, () => readdir(path))).filter((name) => CLOUD_NAME.test(name) && name[0] !== '.');
+  if (names.length === 0) throw new InputError(`${path}: is a folder with no .pcd or .ply tiles in it`);
+  return names.sort().map((name) => join(path, name));
+}
+
+function openCloud(file: InputFile): CloudContents {
+  const start = file.read(0, 16).toString();
+  return (/^\s*ply\s/i.test(start) ? openPly : openPcd)(file, new Lines(file));
+}

@@ -1,0 +1,11 @@
+// The largest inputs that are read. docs/formats.md states each of them.
+
+export const MAX_GRID_CELLS = 400_000_000;
+export const MAX_CLOUD_POINTS = 200_000_000;
+export const MAX_SCAN_POINTS = 4_000_000;
+/** A bag's chunk or message, once decompressed. */
+export const MAX_RECORD_BYTES = 1 << 30;
+export const MAX_YAML_BYTES = 16 << 20;
+export const MAX_TEXT_BYTES = 500 << 20;
+/** Per-point times that span more than this are not those of one sweep. */
+export const MAX_SWEEP_SECONDS = 1;
