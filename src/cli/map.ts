@@ -1,0 +1,70 @@
+import { resolve } from 'node:path';
+import { Command, InvalidArgumentError } from 'commander';
+import { InputError } from '../errors.js';
+import { naming } from '../formats/files.js';
+import { writeMap } from '../formats/map-file.js';
+import { parseDecimal } from '../formats/numbers.js';
+import { readWorld } from '../formats/world/world-file.js';
+import {
+  DEFAULT_CELL_METRES,
+  DEFAULT_LASER_HEIGHT_METRES,
+  DEFAULT_SPACING_METRES,
+  gridOfWorld,
+  pointMapOfWorld,
+} from '../sim/mapping.js';
+
+interface MapOptions {
+  readonly world: string;
+  readonly out: string;
+  readonly resolution?: number;
+  readonly height?: number;
+  readonly start?: [number, number];
+}
+
+const log = { info: console.error, warn: console.error, error: console.error };
+
+function metres(text: string): number {
+  const value = parseDecimal(text);
+  if (!(value >= 0.001)) throw new InvalidArgumentError('Give metres, at least 0.001.');
+  return value;
+}
+
+function place(text: string): number[] {
+  const values = text.split(',').map((word) => parseDecimal(word.trim()));
+  if (values.length !== 2 || !values.every(Number.isFinite)) throw new InvalidArgumentError('Give x,y in metres.');
+  return values;
+}
+
+async function makeMap({ world: path, out, resolution, height, start }: MapOptions): Promise<void> {
+  const wantsPoints = /\.pcd$/i.test(out);
+  if (!wantsPoints && !/\.ya?ml$/i.test(out)) throw new InputError(`${out}: --out must end in .yaml or .pcd`);
+  if (wantsPoints && (height ?? start)) throw new InputError('--height and --start apply to a .yaml map only');
+  if (resolve(out) === resolve(path)) throw new InputError(`${out}: --out would overwrite the world`);
+
+  const { world } = await readWorld(path, { log });
+  const map = await naming(path, () =>
+    wantsPoints
+      ? pointMapOfWorld(world, { spacingMetres: resolution })
+      : gridOfWorld(world, { cellMetres: resolution, heightMetres: height, start }),
+  );
+  await writeMap(out, map);
+  const size =
+    map.kind === 'grid'
+      ? `${map.width} x ${map.height} cells of ${map.cellMetres} m`
+      : `${map.points.length / 3} points`;
+  log.info(`Wrote ${out}: ${size}`);
+}
+
+export const command = new Command('map')
+  .description('Makes the map that a simulated robot localizes on.')
+  .requiredOption('--world <file>', 'an SDF world, a mesh (DAE, STL, OBJ, glTF) or a map_server YAML file')
+  .requiredOption('--out <file>', 'a .yaml for an occupancy grid, with a PGM beside it, or a .pcd for a point map')
+  .option(
+    '--resolution <metres>',
+    `cell size (default: ${DEFAULT_CELL_METRES}) or point spacing (default: ${DEFAULT_SPACING_METRES})`,
+    metres,
+  )
+  .option('--height <metres>', `the laser's height above the floor (default: ${DEFAULT_LASER_HEIGHT_METRES})`, metres)
+  .option('--start <x,y>', 'a place on the floor to map (default: the room at the origin, or the main floor)', place)
+  .addHelpText('after', '\nExample:\n  scanlock map --world maps/warehouse.sdf --out out/warehouse.yaml')
+  .action(makeMap);
