@@ -1,0 +1,111 @@
+// From occupancy to the field: for each cell, how near the nearest surface is and which way it faces.
+import { FACINGS, UNKNOWN_TRAIT } from '../grid-layout';
+
+export const FREE: i32 = 1;
+const OBSTACLE: i32 = 2;
+export const SURFACE: i32 = 4;
+/** Surface cells form a wall if their variance across it is under this share of that along it. */
+const WALL_THINNESS: f32 = 0.4;
+
+let stamp: usize = 0;
+let stampRadius: i32 = 0;
+let stampRowBytes: i32 = 0;
+let facingRadius: i32 = 0;
+
+export function useStamp(address: usize, radius: i32, rowBytes: i32, facingCells: i32): void {
+  stamp = address;
+  stampRadius = radius;
+  stampRowBytes = rowBytes;
+  facingRadius = facingCells;
+}
+
+/** Adds a row of occupancies to a row of classes, `merge` cells to one. Unknown cells add nothing. */
+export function classifyRow(cells: usize, count: i32, classes: usize, merge: i32, threshold: i32): void {
+  let i = 0;
+  for (; merge === 1 && i + 16 <= count; i += 16) {
+    const cell = v128.load(cells + i);
+    const free = v128.and(i8x16.ge_s(cell, i8x16.splat(0)), i8x16.splat(<i8>FREE));
+    const blocked = i8x16.ge_s(cell, i8x16.splat(<i8>threshold));
+    v128.store(classes + i, v128.bitselect(i8x16.splat(<i8>OBSTACLE), free, blocked));
+  }
+  for (; i < count; i++) {
+    const cell = <i32>load<i8>(cells + i);
+    const at = classes + i / merge;
+    if (cell >= 0) store<u8>(at, load<u8>(at) | (cell >= threshold ? OBSTACLE : FREE));
+  }
+}
+
+/** Marks and counts the obstacles with an open side. No beam reaches the inside of a solid. */
+export function findSurfaceRow(row: usize, width: i32): i32 {
+  let count = 0;
+  for (let at = row; at < row + width; at += 16) {
+    const cell = v128.load(at);
+    const across = v128.and(v128.load(at - 1), v128.load(at + 1));
+    const enclosed = v128.and(across, v128.and(v128.load(at - width), v128.load(at + width)));
+    const exposed = v128.and(v128.andnot(cell, enclosed), i8x16.splat(<i8>OBSTACLE));
+    v128.store(at, v128.or(cell, i8x16.shl(exposed, 1)));
+    count += popcnt(i8x16.bitmask(i8x16.shl(exposed, 6)));
+  }
+  return count;
+}
+
+/** A bit for each surface cell among the 16 from `at`. */
+export function surfaceBits(at: usize): i32 {
+  return i8x16.bitmask(i8x16.shl(v128.load(at), 5));
+}
+
+/** By the principal axis of the surface cells round about, which sees past a slanted wall's steps. */
+function facingAt(at: usize, width: i32): i32 {
+  const radius = facingRadius;
+  let n = 0;
+  let sumX = 0;
+  let sumY = 0;
+  let sumXX = 0;
+  let sumXY = 0;
+  let sumYY = 0;
+  for (let y = -radius; y <= radius; y++) {
+    const left = at + y * width - radius;
+    let bits = (surfaceBits(left) | (surfaceBits(left + 16) << 16)) & ((2 << (2 * radius)) - 1);
+    for (; bits; bits &= bits - 1) {
+      const x = ctz(bits) - radius;
+      if (x * x + y * y > radius * (radius + 1)) continue;
+      n++;
+      sumX += x;
+      sumY += y;
+      sumXX += x * x;
+      sumXY += x * y;
+      sumYY += y * y;
+    }
+  }
+  const xx = <f32>(n * sumXX - sumX * sumX);
+  const xy = <f32>(n * sumXY - sumX * sumY);
+  const yy = <f32>(n * sumYY - sumY * sumY);
+  const gap = sqrt<f32>((xx - yy) * (xx - yy) + 4 * xy * xy);
+  const along = (xx + yy + gap) / 2;
+  if (along < <f32>(n * n * radius * radius) / 16 || along - gap > WALL_THINNESS * along) return 0;
+  const halfTurns = Mathf.atan2(2 * xy, xx - yy) / (2 * Mathf.PI) + 0.5;
+  return 1 + (<i32>nearest<f32>(halfTurns * <f32>FACINGS) % FACINGS);
+}
+
+/** Each surface cell of the row claims the cells to which it is the nearest so far. */
+export function stampRow(classes: usize, nearness: usize, traits: usize, width: i32): void {
+  const unknown = i8x16.splat(<i8>UNKNOWN_TRAIT);
+  for (let x = 0; x < width; x += 16) {
+    const flags = v128.and(i8x16.eq(v128.load(classes + x), i8x16.splat(0)), unknown);
+    if (v128.any_true(flags)) v128.store(traits + x, v128.or(v128.load(traits + x), flags));
+    for (let bits = surfaceBits(classes + x); bits; bits &= bits - 1) {
+      const centre = x + ctz(bits);
+      const facing = i8x16.splat(<i8>facingAt(classes + centre, width));
+      for (let row = 0; row <= 2 * stampRadius; row++) {
+        for (let column = 0; column < stampRowBytes; column += 16) {
+          const at = centre + (row - stampRadius) * width + column - stampRadius;
+          const offered = v128.load(stamp + row * stampRowBytes + column);
+          const held = v128.load(nearness + at);
+          const claimed = v128.andnot(i8x16.gt_u(offered, held), unknown);
+          v128.store(nearness + at, i8x16.max_u(offered, held));
+          v128.store(traits + at, v128.bitselect(facing, v128.load(traits + at), claimed));
+        }
+      }
+    }
+  }
+}

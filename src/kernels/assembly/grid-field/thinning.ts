@@ -1,0 +1,49 @@
+/**
+ * Replaces the points in each square of `side` by their centroid, keeping the order of first appearance, and returns
+ * how many are left. Points are x, y, z floats, rewritten in place; z is ignored. `slots` has room for 8 bytes times
+ * the power of two from twice the count. Points further than `limit` along an axis, or not finite, are dropped.
+ */
+export function thin(points: usize, count: i32, side: f32, limit: f32, slots: usize): i32 {
+  const shift = clz(2 * max(count, 1) - 1);
+  const mask = (<u32>-1) >>> shift;
+  memory.fill(slots, 0, 8 * (mask + 1));
+  const perSide: f32 = 1 / side;
+  let end = points;
+  for (let at = points; at < points + 12 * count; at += 12) {
+    const x = load<f32>(at);
+    const y = load<f32>(at, 4);
+    if (!(abs(x) < limit && abs(y) < limit)) continue;
+    const key = ((<i32>floor<f32>(x * perSide)) << 16) + <i32>floor<f32>(y * perSide);
+    let slot = (<u32>key * 0x9e3779b1) >>> shift;
+    while (load<u32>(slots + 8 * slot, 4) && load<i32>(slots + 8 * slot) !== key) slot = (slot + 1) & mask;
+    const kept = load<usize>(slots + 8 * slot, 4);
+    if (kept) {
+      const members = load<f32>(kept, 8) + 1;
+      store<f32>(kept, load<f32>(kept) + (x - load<f32>(kept)) / members);
+      store<f32>(kept, load<f32>(kept, 4) + (y - load<f32>(kept, 4)) / members, 4);
+      store<f32>(kept, members, 8);
+    } else {
+      store<i32>(slots + 8 * slot, key);
+      store<usize>(slots + 8 * slot, end, 4);
+      store<f32>(end, x);
+      store<f32>(end, y, 4);
+      store<f32>(end, 1, 8);
+      end += 12;
+    }
+  }
+  return <i32>(end - points) / 12;
+}
+
+/** Writes x, y pairs about an origin and scaled, in bit-reversed order: any leading part is an even sample of the whole. */
+export function spreadOut(points: usize, count: i32, originX: f32, originY: f32, scale: f32, pairs: usize): void {
+  const top = 1 << (31 - clz(max(count - 1, 1)));
+  for (let written = 0, index = 0; written < count;) {
+    if (index < count) {
+      store<f32>(pairs + 8 * written, (load<f32>(points + 12 * index) - originX) * scale);
+      store<f32>(pairs + 8 * written++, (load<f32>(points + 12 * index, 4) - originY) * scale, 4);
+    }
+    let bit = top;
+    for (; index & bit; bit >>= 1) index ^= bit;
+    index |= bit;
+  }
+}

@@ -1,0 +1,6 @@
+// Searches over the lattice of a prepared grid. Positions are in nodes; angles are indices of the probes.
+export { MISS_COST, useLevel, useWindow } from './blocks';
+export { NEARNESS, STRAIGHT } from '../grid-layout';
+export { aimProbes, mergeProbes } from './probes';
+export { correlate } from './correlative';
+export { bestCost, expand, popLeaf, seedRow, useQueues, ENTRY_BYTES } from './tree';

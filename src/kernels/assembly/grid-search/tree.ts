@@ -1,0 +1,151 @@
+// The open nodes of a branch and bound, in one bucket queue per level. Queue 0 holds leaves.
+import { angleCount, Block, CLOSED, highCosts, highX, Level, levelAt, lowCosts, lowX } from './blocks';
+
+export const ENTRY_BYTES: i32 = 48;
+const HEADER_BYTES: usize = 32;
+
+/** A block, queued by its cheapest open lane, or a leaf. The 16 costs of a block come just before it. */
+@unmanaged
+class Entry {
+  next: usize;
+  x: i32;
+  y: i32;
+  angle: i32;
+}
+
+let queues: usize = 0;
+let bucketCount: i32 = 0;
+let topLevel: i32 = 0;
+let unused: usize = 0;
+let recycled: usize = 0;
+let room: i32 = 0;
+let capacity: i32 = 0;
+
+/** Empties the queues, which take 4 (buckets + 1) bytes a level: each bucket's first entry, then the lowest in use. */
+export function useQueues(queuesAt: usize, buckets: i32, top: i32, entries: usize, entryCount: i32): void {
+  queues = queuesAt;
+  bucketCount = buckets;
+  topLevel = top;
+  unused = entries + HEADER_BYTES;
+  recycled = 0;
+  room = capacity = entryCount;
+  memory.fill(queues, 0, 4 * (buckets + 1) * (top + 1));
+}
+
+function bucketAt(level: i32, cost: i32): usize {
+  return queues + 4 * (level * (bucketCount + 1) + cost);
+}
+
+/** The least cost in a level's queue, or the number of buckets if it is empty. */
+export function bestCost(level: i32): i32 {
+  const lowest = bucketAt(level, bucketCount);
+  let cost = load<i32>(lowest);
+  while (cost < bucketCount && !load<usize>(bucketAt(level, cost))) cost++;
+  store<i32>(lowest, cost);
+  return cost;
+}
+
+function push(level: i32, cost: i32, entry: Entry): void {
+  const lowest = bucketAt(level, bucketCount);
+  entry.next = load<usize>(bucketAt(level, cost));
+  store<usize>(bucketAt(level, cost), changetype<usize>(entry));
+  store<i32>(lowest, min(cost, load<i32>(lowest)));
+}
+
+function pop(level: i32, cost: i32): Entry {
+  const entry = changetype<Entry>(load<usize>(bucketAt(level, cost)));
+  store<usize>(bucketAt(level, cost), entry.next);
+  return entry;
+}
+
+function create(x: i32, y: i32, angle: i32): Entry {
+  const entry = changetype<Entry>(recycled ? recycled : unused);
+  if (recycled) recycled = entry.next;
+  else unused += ENTRY_BYTES;
+  room--;
+  entry.x = x;
+  entry.y = y;
+  entry.angle = angle;
+  return entry;
+}
+
+function release(entry: Entry): void {
+  entry.next = recycled;
+  recycled = changetype<usize>(entry);
+  room++;
+}
+
+function score(level: Level, x: i32, y: i32, angle: i32, closed: v128, ceiling: i32): bool {
+  return Block.score(level, x, y, angle, closed, ceiling);
+}
+
+/** Queues the block at each of the angles. Of a block of leaves only the best is kept: the rest are the same place. */
+function open(index: i32, x: i32, y: i32, firstAngle: i32, angles: i32, ceiling: i32): void {
+  const closed = Block.closedLanes(index, x, y);
+  if (i8x16.all_true(closed)) return;
+  const endAngle = min(firstAngle + angles, ((angleCount - 1) >> (2 * index)) + 1);
+  let leafAngle = -1;
+  let leafLane = 0;
+  for (let angle = firstAngle; angle < endAngle && ceiling >= 0; angle++) {
+    if (!score(levelAt(index), x, y, angle, closed, ceiling)) continue;
+    const cost = Block.least(lowCosts, highCosts);
+    if (index === 0) {
+      leafAngle = angle;
+      leafLane = Block.laneOf(lowCosts, highCosts, cost);
+      ceiling = cost - 1;
+    } else {
+      const entry = create(x, y, angle);
+      v128.store(changetype<usize>(entry) - HEADER_BYTES, lowCosts);
+      v128.store(changetype<usize>(entry) - HEADER_BYTES, highCosts, 16);
+      push(index, cost, entry);
+    }
+  }
+  if (leafAngle >= 0) push(0, ceiling + 1, create(x + (leafLane >> 2), y + (leafLane & 3), leafAngle));
+}
+
+/** Opens a row of the top level's blocks at every angle. */
+export function seedRow(blockRow: i32, ceiling: i32): void {
+  const bits = 2 * topLevel + 2;
+  for (let column = lowX >> bits; column <= highX >> bits; column++) {
+    open(topLevel, 4 * column, 4 * blockRow, 0, angleCount, ceiling);
+  }
+}
+
+function expandBest(index: i32, ceiling: i32): bool {
+  const cost = bestCost(index);
+  if (cost > ceiling) return false;
+  const entry = pop(index, cost);
+  const costs = changetype<usize>(entry) - HEADER_BYTES;
+  const lane = Block.laneOf(v128.load(costs), v128.load(costs, 16), cost);
+  open(index - 1, 4 * (entry.x + (lane >> 2)), 4 * (entry.y + (lane & 3)), 4 * entry.angle, 4, ceiling);
+  store<u16>(costs + 2 * lane, CLOSED);
+  const next = Block.least(v128.load(costs), v128.load(costs, 16));
+  if (next <= ceiling) push(index, next, entry);
+  else release(entry);
+  return true;
+}
+
+/**
+ * Expands about `limit` nodes, the best of each level in turn, so that good leaves turn up early and lower the
+ * ceiling. Returns how many: 0 once none is under the ceiling, or if there is no room for children.
+ */
+export function expand(ceiling: i32, limit: i32): i32 {
+  let expanded = 0;
+  for (let before = -1; expanded > before && expanded < limit && room >= 4 * topLevel;) {
+    before = expanded;
+    for (let index = 1; index <= topLevel; index++) {
+      if (!expandBest(index, ceiling)) continue;
+      expanded++;
+      // Short of room, finish what is open before opening more.
+      if (room < capacity >> 2) break;
+    }
+  }
+  return expanded;
+}
+
+/** Takes the best leaf, which must exist, and writes its x, y and angle to `out`. */
+export function popLeaf(out: usize): void {
+  const leaf = pop(0, bestCost(0));
+  v128.store(out, i32x4(leaf.x, leaf.y, leaf.angle, 0));
+  release(leaf);
+}

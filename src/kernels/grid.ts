@@ -1,0 +1,80 @@
+// The grid kernels' signatures. Each is described beside its source, in assembly/grid-*.
+import type { Arena } from './arena.js';
+
+type Address = number;
+type Constant = { readonly value: number };
+/** A point list and its pose: x, y pairs, how many, then the position and the heading's cosine and sine. */
+type Placed = [pairs: Address, count: number, x: number, y: number, cosine: number, sine: number];
+
+export interface GridBuildKernel {
+  useStamp(stamp: Address, radius: number, rowBytes: number, facingRadius: number): void;
+  classifyRow(cells: Address, count: number, classes: Address, merge: number, threshold: number): void;
+  findSurfaceRow(classes: Address, width: number): number;
+  stampRow(classes: Address, nearness: Address, traits: Address, width: number): void;
+  seedRow(classes: Address, width: number, nodes: Address, nodesPerRow: number, pitch: number, rise: number): void;
+  spreadRow(row: Address, width: number, direction: 1 | -1): void;
+  poolWith(bytes: Address, count: number, shift: number): void;
+  interleaveRow(source: Address, sourceStep: number, count: number, words: Address, rowBytes: number): void;
+  markFreeRow(classes: Address, width: number, lanes: Address, firstCell: number, cells: number): void;
+}
+
+export interface GridFieldKernel {
+  readonly FACINGS: Constant;
+  useField(
+    nearness: Address,
+    traits: Address,
+    width: number,
+    height: number,
+    reach: number,
+    tensors: Address,
+    normals: Address,
+  ): void;
+  thin(points: Address, count: number, side: number, limit: number, slots: Address): number;
+  spreadOut(points: Address, count: number, originX: number, originY: number, scale: number, pairs: Address): void;
+  linearize(...args: [...Placed, scaleSquared: number, out: Address]): void;
+  countThrough(...args: [...Placed, slack: number]): number;
+  gatherEvidence(...args: [...Placed, tolerance: number, slack: number, contacts: Address, out: Address]): void;
+  supportOf(contacts: Address, count: number, shiftX: number, shiftY: number, turn: number): number;
+}
+
+export interface GridSearchKernel {
+  readonly MISS_COST: Constant;
+  readonly NEARNESS: Constant;
+  readonly STRAIGHT: Constant;
+  readonly ENTRY_BYTES: Constant;
+  useLevel(
+    records: Address,
+    index: number,
+    table: Address,
+    rowBytes: number,
+    planeBytes: number,
+    pitchBits: number,
+    cover: number,
+    free: Address,
+    blocksPerRow: number,
+    probes: Address,
+    wanted: Address,
+    boxes: Address,
+  ): void;
+  useWindow(x0: number, y0: number, x1: number, y1: number, angles: number, points: number, onlyFree: boolean): void;
+  aimProbes(
+    xs: Address,
+    ys: Address,
+    wanted: Address,
+    cosine: number,
+    sine: number,
+    stepCosine: number,
+    stepSine: number,
+  ): void;
+  mergeProbes(level: number, wanted: Address): void;
+  correlate(x: number, y: number, perNodeSquared: number, perAngleSquared: number, out: Address): number;
+  useQueues(queues: Address, buckets: number, topLevel: number, entries: Address, entryCount: number): void;
+  seedRow(blockRow: number, ceiling: number): void;
+  expand(ceiling: number, limit: number): number;
+  bestCost(level: number): number;
+  popLeaf(out: Address): void;
+}
+
+export const loadGridBuildKernel = (arena: Arena): GridBuildKernel => arena.instantiate('grid-build');
+export const loadGridFieldKernel = (arena: Arena): GridFieldKernel => arena.instantiate('grid-field');
+export const loadGridSearchKernel = (arena: Arena): GridSearchKernel => arena.instantiate('grid-search');

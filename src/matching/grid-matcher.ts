@@ -1,0 +1,112 @@
+// The cascade of 2D matchers behind MapMatcher: refinement alone where the prediction is good, a correlative search
+// of a small window, and branch and bound over a wide one or the whole map.
+import { type PlanarPose, wrapAngle } from '../geometry/pose.js';
+import { Arena } from '../kernels/arena.js';
+import type { PreparedGrid } from '../map/grid-map.js';
+import { correlate, EDGE_PENALTY } from './grid/correlative.js';
+import { type Assessment, Evidence } from './grid/evidence.js';
+import { FieldScan, type FieldWindow } from './grid/field-scan.js';
+import { informationOf } from './grid/information.js';
+import { PlaceSearch } from './grid/place-search.js';
+import { Refinement } from './grid/refinement.js';
+import { SearchSpace } from './grid/search-space.js';
+import type { MapMatcher, Match, PoseWindow, Scan, SearchRequest, SearchResult } from './matcher.js';
+
+/** Refinement finds the optimum if the points start within this distance of it. */
+const BASIN_GRAINS = 3;
+/** A match this good, and held this firmly, leaves nothing for a search of its surroundings to find. */
+const SETTLED = { score: 0.85, support: 3 };
+/** With less support than this, a direction is open. */
+const OPEN_SUPPORT = 0.5;
+/** Past this many leaves, branch and bound is faster than scoring them all. */
+const MAX_CORRELATIVE_LEAVES = 40_000;
+
+export class GridMatcher implements MapMatcher {
+  readonly planar = true;
+  private readonly scan: FieldScan;
+  private readonly refinement: Refinement;
+  private readonly evidence: Evidence;
+  private readonly space: SearchSpace;
+  private readonly placeSearch: PlaceSearch;
+
+  constructor({ memory, field, lattice }: PreparedGrid) {
+    this.scan = new FieldScan(new Arena(memory), field);
+    this.refinement = new Refinement(this.scan);
+    this.evidence = new Evidence(this.scan, this.refinement);
+    this.space = new SearchSpace(this.scan, lattice);
+    this.placeSearch = new PlaceSearch(this.space, this.refinement, this.evidence);
+  }
+
+  track(scan: Scan, prediction: PoseWindow): Match {
+    this.scan.load(scan);
+    const window = this.toFieldWindow(prediction);
+    let best = this.settle(window.centre, window);
+    if (!this.suffices(best, window) && this.space.cover(window)) {
+      for (const start of this.searchWindow(window, best.score)) {
+        const other = this.settle(start, window);
+        if (merit(other, window) > merit(best, window)) best = other;
+      }
+    }
+    return this.toMatch(best);
+  }
+
+  locate(scan: Scan, request: SearchRequest): SearchResult {
+    this.scan.load(scan);
+    if (!this.space.cover(request.window && this.toFieldWindow(request.window))) {
+      return { matches: [], unlistedScore: 0, complete: true, nodesExpanded: 0 };
+    }
+    const { places, ...rest } = this.placeSearch.search(request);
+    return { matches: places.map((place) => this.toMatch(place)), ...rest };
+  }
+
+  /** Refines, then takes back any movement along the directions that the scan leaves open. */
+  private settle(start: PlanarPose, { centre }: FieldWindow): Assessment {
+    const refined = this.evidence.assess(this.refinement.refine(start));
+    let { x, y, yaw } = refined.pose;
+    let isOpen = false;
+    for (const { motion, reading, support } of refined.constraints) {
+      if (support >= OPEN_SUPPORT) continue;
+      const moved =
+        reading[0] * (x - centre.x) + reading[1] * (y - centre.y) + reading[2] * wrapAngle(yaw - centre.yaw);
+      x -= moved * motion[0];
+      y -= moved * motion[1];
+      yaw -= moved * motion[2];
+      isOpen = true;
+    }
+    return isOpen ? this.evidence.assess({ x, y, yaw }) : refined;
+  }
+
+  private suffices({ score, fit }: Assessment, { cells, radians }: FieldWindow): boolean {
+    const { typicalRange, field } = this.scan;
+    if (Math.max(cells, radians * typicalRange) <= BASIN_GRAINS * field.grainCells && score >= 0.5) return true;
+    return score >= SETTLED.score && fit.weakestSupport >= SETTLED.support;
+  }
+
+  private searchWindow(window: FieldWindow, scoreToRival: number): PlanarPose[] {
+    const { box, angleCount } = this.space;
+    const leaves = (box.highX - box.lowX + 1) * (box.highY - box.lowY + 1) * angleCount;
+    if (leaves <= MAX_CORRELATIVE_LEAVES) return [correlate(this.space, window)];
+    return this.placeSearch.search({ scoreToRival }).places.map(({ pose }) => pose);
+  }
+
+  /** The box that holds the sensor wherever the base is in its own, which lies along the map's axes. */
+  private toFieldWindow({ mapFromBase, metres, radians }: PoseWindow): FieldWindow {
+    const { cellMetres, mapFromField } = this.scan.field;
+    const lever = this.scan.leverAt(0);
+    const swing = Math.sqrt(lever[0] ** 2 + lever[1] ** 2) * Math.min(2, radians);
+    const slant = Math.abs(Math.cos(mapFromField.yaw)) + Math.abs(Math.sin(mapFromField.yaw));
+    return { centre: this.scan.toField(mapFromBase), cells: (slant * metres) / cellMetres + swing, radians };
+  }
+
+  private toMatch(assessment: Assessment): Match {
+    const { pose, fit, score } = assessment;
+    return { mapFromBase: this.scan.toMap(pose), information: informationOf(this.scan, assessment), fit, score };
+  }
+}
+
+/** The score, weighted down with distance from the prediction. */
+function merit({ pose, score }: Assessment, { centre, cells, radians }: FieldWindow): number {
+  const shift = ((pose.x - centre.x) ** 2 + (pose.y - centre.y) ** 2) / Math.max(cells, 2) ** 2;
+  const turn = (wrapAngle(pose.yaw - centre.yaw) / Math.max(radians, 0.02)) ** 2;
+  return score - EDGE_PENALTY * (shift + turn);
+}

@@ -1,0 +1,110 @@
+// A thinned scan and the field it is laid on. Every 2D matcher works in this frame: a pose is the sensor's position
+// in cells with the base's heading, so that beams start at it and turning moves the points least.
+import { fromPlanar, type PlanarPose, type Pose, wrapAngle, yawOf } from '../../geometry/pose.js';
+import type { Arena } from '../../kernels/arena.js';
+import { type GridFieldKernel, loadGridFieldKernel } from '../../kernels/grid.js';
+import type { GridField } from '../../map/grid-field.js';
+import type { Scan } from '../matcher.js';
+
+/** Nearer points share their map errors, and would let what is close by outvote the rest of the scene. */
+const SPACING_GRAINS = 2.5;
+export const MAX_POINTS = 256;
+/** Keeps a point's square within the 16 bits that thinning has for it. */
+const MAX_RANGE_METRES = 1000;
+
+export class FieldScan {
+  readonly kernel: GridFieldKernel;
+  /** x, y about the sensor, in cells. Any leading part is an even sample of the whole. */
+  readonly pairs: Float32Array;
+  count = 0;
+  /** The root mean square range, in cells: how far a radian moves the points. */
+  typicalRange = 1;
+  private source?: Scan;
+  private sensorX = 0;
+  private sensorY = 0;
+  private input: Float32Array = new Float32Array(0);
+  private slots = 0;
+
+  constructor(
+    readonly arena: Arena,
+    readonly field: GridField,
+  ) {
+    this.kernel = loadGridFieldKernel(arena);
+    this.pairs = arena.array(Float32Array, 2 * MAX_POINTS);
+    const facings = this.kernel.FACINGS.value;
+    const tensors = arena.array(Float32Array, 4 * (facings + 1));
+    const normals = arena.array(Float32Array, 2 * (facings + 1));
+    tensors.set([0.5, 0, 0.5]);
+    for (let i = 0; i < facings; i++) {
+      const [x, y] = [Math.cos((Math.PI * i) / facings), Math.sin((Math.PI * i) / facings)];
+      tensors.set([x * x, x * y, y * y], 4 * (i + 1));
+      normals.set([x, y], 2 * (i + 1));
+    }
+    const { nearness, traits, width, height, reachCells } = field;
+    this.kernel.useField(nearness, traits, width, height, reachCells, tensors.byteOffset, normals.byteOffset);
+  }
+
+  load(scan: Scan): void {
+    if (scan === this.source) return;
+    this.source = scan;
+    [this.sensorX, this.sensorY] = scan.sensorPosition;
+    let count = scan.points.length / 3;
+    if (scan.points.length >= this.input.length) {
+      const capacity = 2 ** Math.ceil(Math.log2(count + 1));
+      this.input = this.arena.array(Float32Array, 3 * capacity);
+      this.slots = this.arena.allocate(16 * capacity);
+    }
+    this.input.set(scan.points);
+    const { cellMetres, grainCells } = this.field;
+    const points = this.input.byteOffset;
+    let side = SPACING_GRAINS * grainCells * cellMetres;
+    do {
+      count = this.kernel.thin(points, count, side, MAX_RANGE_METRES, this.slots);
+      side *= Math.max(1.2, Math.sqrt(count / MAX_POINTS));
+    } while (count > MAX_POINTS);
+    this.kernel.spreadOut(points, count, this.sensorX, this.sensorY, 1 / cellMetres, this.pairs.byteOffset);
+    this.count = count;
+    let squares = 0;
+    for (let i = 0; i < 2 * count; i++) squares += this.pairs[i] * this.pairs[i];
+    this.typicalRange = Math.max(10 * grainCells, Math.sqrt(squares / Math.max(1, count)));
+  }
+
+  /** From the base to the sensor along the field's axes, in cells. */
+  leverAt(yaw: number): [x: number, y: number] {
+    const cosine = Math.cos(yaw) / this.field.cellMetres;
+    const sine = Math.sin(yaw) / this.field.cellMetres;
+    return [cosine * this.sensorX - sine * this.sensorY, sine * this.sensorX + cosine * this.sensorY];
+  }
+
+  toField(mapFromBase: Pose): PlanarPose {
+    const { mapFromField, cellMetres } = this.field;
+    const x = (mapFromBase.position[0] - mapFromField.x) / cellMetres;
+    const y = (mapFromBase.position[1] - mapFromField.y) / cellMetres;
+    const yaw = yawOf(mapFromBase.orientation) - mapFromField.yaw;
+    const cosine = Math.cos(mapFromField.yaw);
+    const sine = Math.sin(mapFromField.yaw);
+    const lever = this.leverAt(yaw);
+    return { x: cosine * x + sine * y + lever[0], y: cosine * y - sine * x + lever[1], yaw };
+  }
+
+  toMap(pose: PlanarPose): Pose {
+    const { mapFromField, cellMetres } = this.field;
+    const lever = this.leverAt(pose.yaw);
+    const x = (pose.x - lever[0]) * cellMetres;
+    const y = (pose.y - lever[1]) * cellMetres;
+    const cosine = Math.cos(mapFromField.yaw);
+    const sine = Math.sin(mapFromField.yaw);
+    return fromPlanar({
+      x: mapFromField.x + cosine * x - sine * y,
+      y: mapFromField.y + sine * x + cosine * y,
+      yaw: wrapAngle(pose.yaw + mapFromField.yaw),
+    });
+  }
+}
+
+/** A box of poses in the field frame. */
+export interface FieldWindow {
+  readonly centre: PlanarPose;
+  readonly cells: number;
+  readonly radians: number;
+}
