@@ -1,0 +1,56 @@
+// Messages to and from their bytes. The standard definitions are built in, so a bag need not hold its own.
+import { createRequire } from 'node:module';
+import type * as Common from '@foxglove/rosmsg-msgs-common';
+import type * as Ros1 from '@foxglove/rosmsg-serialization';
+import type * as Ros2 from '@foxglove/rosmsg2-serialization';
+import { InputError } from '../errors.js';
+import type { Messages, MessageType } from './messages.js';
+
+export type Encoding = 'cdr' | 'ros1';
+export type Decoder = (bytes: Uint8Array) => unknown;
+type Definition = (typeof Common.ros2humble)['std_msgs/Header'];
+
+// `import` would first scan these CommonJS bundles for their exports, which triples the time to load them.
+const require = createRequire(import.meta.url);
+const common = require('@foxglove/rosmsg-msgs-common') as typeof Common;
+const ros2 = require('@foxglove/rosmsg2-serialization') as typeof Ros2;
+
+const TIME = 'builtin_interfaces/Time';
+const KNOWN: Record<Encoding, Partial<Record<string, Definition>>> = {
+  cdr: common.ros2humble,
+  ros1: { ...common.ros1, [TIME]: common.ros2humble[TIME] },
+};
+
+/** The definition of `type`, then those of all that it contains. Stamps have ROS 2's field names in both encodings. */
+export function definitionsOf(type: string, encoding: Encoding): Definition[] {
+  const names = new Set([type.replace('/msg/', '/')]);
+  const found: Definition[] = [];
+  for (const name of names) {
+    const known = Object.hasOwn(KNOWN[encoding], name) ? KNOWN[encoding][name] : undefined;
+    if (!known) throw new InputError(`${type} is not a standard message type`);
+    const definitions = known.definitions.map((field) =>
+      field.type === 'time' ? { ...field, type: TIME, isComplex: true } : field,
+    );
+    for (const field of definitions) if (field.isComplex) names.add(field.type);
+    found.push({ name, definitions });
+  }
+  return found;
+}
+
+/** Its messages' typed arrays are views of the bytes, where alignment allows. */
+export function decoderOf(type: string, encoding: Encoding): Decoder {
+  const { MessageReader } = encoding === 'cdr' ? ros2 : (require('@foxglove/rosmsg-serialization') as typeof Ros1);
+  const reader: { readMessage: Decoder } = new MessageReader(definitionsOf(type, encoding));
+  return (bytes) => reader.readMessage(bytes);
+}
+
+const decoders: Partial<Record<MessageType, Decoder>> = {};
+const writers: Partial<Record<MessageType, Ros2.MessageWriter>> = {};
+
+export function decodeMessage<T extends MessageType>(type: T, bytes: Uint8Array): Messages[T] {
+  return (decoders[type] ??= decoderOf(type, 'cdr'))(bytes) as Messages[T];
+}
+
+export function encodeMessage<T extends MessageType>(type: T, message: Messages[T]): Uint8Array {
+  return (writers[type] ??= new ros2.MessageWriter(definitionsOf(type, 'cdr'))).writeMessage(message);
+}
