@@ -72,15 +72,7 @@ export class RayKernel {
   triangleTree(corners: Float32Array, bodies: Int32Array): number {
     const count = bodies.length;
     if (count === 0) return 0;
-    const { nodes, boxes, items } = this.treeSpace(count);
-    for (let i = 0; i < count; i++) {
-      for (let axis = 0, at = i * 9; axis < 3; axis++, at++) {
-        boxes[i * BOX_FLOATS + axis] = Math.min(corners[at], corners[at + 3], corners[at + 6]);
-        boxes[i * BOX_FLOATS + 4 + axis] = Math.max(corners[at], corners[at + 3], corners[at + 6]);
-      }
-      boxes[i * BOX_FLOATS + 3] = i;
-    }
-    this.exports.buildTree(nodes, boxes.byteOffset, count, items, TRIANGLES_PER_LEAF, this.scratch);
+    const { nodes, boxes, items } = this.sortTriangles(corners);
     const triangles = this.arena.view(Float32Array, items, count * ITEM_WORDS);
     for (let i = 0; i < count; i++) {
       const source = boxes[i * BOX_FLOATS + 3];
@@ -92,6 +84,11 @@ export class RayKernel {
       this.exports.finishTriangle(items + i * ITEM_WORDS * 4, bodies[source]);
     }
     return nodes;
+  }
+
+  /** The triangles' indices in the order of a tree's leaves, which keeps neighbours together. */
+  spatialOrder(corners: Float32Array): Float32Array {
+    return this.sortTriangles(corners).boxes.filter((_, i) => i % BOX_FLOATS === 3);
   }
 
   instanceTree(instances: readonly Instance[], { nodes, boxes, items } = this.treeSpace(instances.length)): number {
@@ -129,5 +126,19 @@ export class RayKernel {
       bodies.byteOffset,
       this.scratch,
     );
+  }
+
+  private sortTriangles(corners: Float32Array): TreeSpace {
+    const count = corners.length / 9;
+    const { nodes, boxes, items } = this.treeSpace(count);
+    for (let i = 0; i < count; i++) {
+      for (let axis = 0, at = i * 9; axis < 3; axis++, at++) {
+        boxes[i * BOX_FLOATS + axis] = Math.min(corners[at], corners[at + 3], corners[at + 6]);
+        boxes[i * BOX_FLOATS + 4 + axis] = Math.max(corners[at], corners[at + 3], corners[at + 6]);
+      }
+      boxes[i * BOX_FLOATS + 3] = i;
+    }
+    this.exports.buildTree(nodes, boxes.byteOffset, count, items, TRIANGLES_PER_LEAF, this.scratch);
+    return { nodes, boxes, items };
   }
 }

@@ -1,6 +1,10 @@
-import { InputError } from '../errors.js';
+import { InputError, messageOf } from '../errors.js';
 import type { Log } from '../log.js';
 import { Lidar, type LidarOptions } from '../sim/lidar.js';
+import { probeGl } from './gl/probe.js';
+
+// Starting a simulation is not worth a longer wait for a display.
+const PROBE_MILLISECONDS = 3000;
 
 export const LIDAR_BACKENDS = ['auto', 'gl', 'raycast'] as const;
 export type LidarBackend = (typeof LIDAR_BACKENDS)[number];
@@ -15,8 +19,27 @@ export interface OpenedLidar {
   close(): Promise<void>;
 }
 
+/** `auto` takes GL only where it runs on hardware. `gl` gives GL or an error. The log says which, and why. */
 export async function openLidar({ backend, log, ...options }: OpenLidarOptions): Promise<OpenedLidar> {
-  if (backend === 'gl') throw new InputError('the GL back end is not available');
-  log.info('LiDAR back end: ray caster');
+  let reason = backend === 'raycast' ? 'as asked' : backend === 'auto' ? await reasonAgainstGl() : undefined;
+  if (reason === undefined) {
+    try {
+      const { openGlLidar } = await import('./gl/open-gl-lidar.js');
+      const { lidar, context } = await openGlLidar(options);
+      log.info(`LiDAR back end: GL on ${context.renderer}, ${backend === 'gl' ? 'as asked' : 'which is hardware'}`);
+      return { lidar, close: () => context.close() };
+    } catch (error) {
+      if (backend === 'gl') throw new InputError(`the GL back end cannot start: ${messageOf(error)}`, { cause: error });
+      reason = `since GL cannot start: ${messageOf(error)}`;
+    }
+  }
+  log.info(`LiDAR back end: ray caster, ${reason}`);
   return { lidar: new Lidar(options), close: () => Promise.resolve() };
+}
+
+async function reasonAgainstGl(): Promise<string | undefined> {
+  if (process.platform === 'linux' && !process.env.DISPLAY) return 'since without a display there is no hardware GL';
+  const { kind, detail } = await probeGl(PROBE_MILLISECONDS);
+  if (kind === 'hardware') return undefined;
+  return kind === 'software' ? `since GL here is software (${detail}), which is slower` : `since ${detail}`;
 }

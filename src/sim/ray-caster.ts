@@ -1,24 +1,13 @@
 import { transformPoints } from '../geometry/cloud.js';
 import type { TriangleMesh } from '../geometry/mesh.js';
-import {
-  IDENTITY,
-  invert,
-  metresBetween,
-  type Pose,
-  radiansBetween,
-  subtract,
-  toRotationMatrix,
-  type Vec3,
-} from '../geometry/pose.js';
-import { type Instance, KEY_FLOATS, RAY_FLOATS, type RayBatch, RayKernel, type TreeSpace } from '../kernels/rays.js';
-import { boundsOf, cornersOf, Scene, trianglesOf } from './scene.js';
-import { COLUMN_FLOATS, type Hits, type SweepRays, type Tracer } from './tracer.js';
+import { IDENTITY, invert, type Pose, subtract, toRotationMatrix, type Vec3 } from '../geometry/pose.js';
+import { type Instance, KEY_FLOATS, type RayBatch, RayKernel, type TreeSpace } from '../kernels/rays.js';
+import { boundsOf, cornersOf, isJump, Scene, trianglesOf } from './scene.js';
+import { type Hits, type SweepRays, type Tracer, writeRays } from './tracer.js';
 import type { World } from './world.js';
 
-// A mover goes straight between this many steps of a sweep, unless a step is so long that it must be a jump.
+// A mover goes straight between this many steps of a sweep.
 const MOVER_KEYS = 4;
-const JUMP_METRES = 2;
-const JUMP_RADIANS = 0.5;
 
 interface MeshTree {
   readonly tree: number;
@@ -57,33 +46,11 @@ export class RayCaster implements Tracer {
     return this.cast(this.single, seconds, 0).ranges[0];
   }
 
-  trace({ directions, columnPoses: poses, startSeconds, offsetSeconds, reachMetres }: SweepRays): Hits {
-    const count = directions.length / 3;
+  trace(sweep: SweepRays): Hits {
+    const count = sweep.directions.length / 3;
     if (this.batch.count !== count) this.batch = this.kernel.batch(count);
-    const { rays } = this.batch;
-    const columns = offsetSeconds.length;
-    const spanSeconds = offsetSeconds[columns - 1];
-    const phasePerSecond = spanSeconds > 0 ? 1 / spanSeconds : 0;
-    const [originX, originY, originZ] = this.scene.origin;
-    for (let ringStart = 0; ringStart < count; ringStart += columns) {
-      for (let column = 0; column < columns; column++) {
-        const ray = ringStart + column;
-        const pose = column * COLUMN_FLOATS;
-        const at = ray * RAY_FLOATS;
-        const x = directions[ray * 3];
-        const y = directions[ray * 3 + 1];
-        const z = directions[ray * 3 + 2];
-        rays[at] = poses[pose + 9] - originX;
-        rays[at + 1] = poses[pose + 10] - originY;
-        rays[at + 2] = poses[pose + 11] - originZ;
-        rays[at + 3] = offsetSeconds[column] * phasePerSecond;
-        rays[at + 4] = poses[pose] * x + poses[pose + 1] * y + poses[pose + 2] * z;
-        rays[at + 5] = poses[pose + 3] * x + poses[pose + 4] * y + poses[pose + 5] * z;
-        rays[at + 6] = poses[pose + 6] * x + poses[pose + 7] * y + poses[pose + 8] * z;
-        rays[at + 7] = reachMetres;
-      }
-    }
-    return this.cast(this.batch, startSeconds, spanSeconds);
+    writeRays(sweep, this.scene.origin, this.batch.rays);
+    return this.cast(this.batch, sweep.startSeconds, sweep.offsetSeconds[sweep.offsetSeconds.length - 1]);
   }
 
   private cast(batch: RayBatch, startSeconds: number, spanSeconds: number): Hits {
@@ -110,8 +77,7 @@ export class RayCaster implements Tracer {
     path.forEach((pose, i) => swept.set(transformPoints(pose, boxCorners), i * boxCorners.length));
     const columns = path.map(inverseColumns);
     for (let step = 0; step + 1 < path.length; step++) {
-      const [from, to] = [path[step], path[step + 1]];
-      const jumps = metresBetween(from, to) > JUMP_METRES || radiansBetween(from, to) > JUMP_RADIANS;
+      const jumps = isJump(path[step], path[step + 1]);
       for (let i = 0, at = step * KEY_FLOATS; i < 16; i++, at++) {
         keys[at] = columns[step][i];
         keys[at + 16] = jumps ? 0 : columns[step + 1][i] - columns[step][i];

@@ -1,7 +1,7 @@
 import { InputError } from '../errors.js';
 import { transformPoints } from '../geometry/cloud.js';
 import type { TriangleMesh } from '../geometry/mesh.js';
-import { type Pose, subtract, type Vec3 } from '../geometry/pose.js';
+import { metresBetween, type Pose, radiansBetween, subtract, type Vec3 } from '../geometry/pose.js';
 import { MAX_TREE_ITEMS } from '../kernels/rays.js';
 import type { Body, World } from './world.js';
 
@@ -52,6 +52,9 @@ export class Scene {
     return { position: subtract(position, this.origin), orientation };
   }
 }
+
+/** Whether two poses, a fraction of a sweep apart, are too different for a body to have passed between them. */
+export const isJump = (from: Pose, to: Pose): boolean => metresBetween(from, to) > 2 || radiansBetween(from, to) > 0.5;
 
 const poseAt = ({ worldFromBody }: Body, seconds: number): Pose =>
   typeof worldFromBody === 'function' ? worldFromBody(seconds) : worldFromBody;
