@@ -24,13 +24,13 @@ interface MapOptions {
 const log = { info: console.error, warn: console.error, error: console.error };
 
 function metres(text: string): number {
-  const value = parseDecimal(text);
+  const value = parseDecimal(text) ?? NaN;
   if (!(value >= 0.001)) throw new InvalidArgumentError('Give metres, at least 0.001.');
   return value;
 }
 
 function place(text: string): number[] {
-  const values = text.split(',').map((word) => parseDecimal(word.trim()));
+  const values = text.split(',').map((word) => parseDecimal(word) ?? NaN);
   if (values.length !== 2 || !values.every(Number.isFinite)) throw new InvalidArgumentError('Give x,y in metres.');
   return values;
 }

@@ -18,7 +18,7 @@ function number(
   const error = `must be a ${kind} from ${min} to ${max}`;
   return z
     .string({ error })
-    .transform((text) => parseDecimal(text.trim()))
+    .transform((text) => parseDecimal(text) ?? NaN)
     .refine((value) => value >= min && value <= max && (kind === 'number' || Number.isInteger(value)), { error })
     .optional();
 }

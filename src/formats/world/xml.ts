@@ -67,7 +67,7 @@ export class Tag {
   }
 
   numbers(count: number): number[] {
-    const values = this.text.split(/\s+/).map((word) => parseDecimal(word));
+    const values = this.text.split(/\s+/).map((word) => parseDecimal(word) ?? NaN);
     if (values.length === count && values.every(Number.isFinite)) return values;
     throw this.error(`must be ${count === 1 ? 'a number' : `${count} numbers`}, not "${this.text}"`);
   }
