@@ -15,6 +15,8 @@ export const SIMULATOR_PARAMETERS = {
   start: reals([], 'x, y and yaw of the base in the world. An open place near the origin if empty.', [0, 3]),
   mount: reals([], 'x, y, z, roll, pitch and yaw of the LiDAR on the base. Level and 0.3 m up if empty.', [0, 6]),
   noise: flag(true, 'Whether the LiDAR, the IMU and the wheels have errors.'),
+  fog_visibility: real(0, 'How far one can see, in metres. 0 is clear air.', { min: 0 }),
+  rain_rate: real(0, 'Rain, in mm an hour.', { min: 0, max: 1000 }),
   seed: integer(1, 'Seeds all noise.', { min: 0, max: 2 ** 32 - 1 }),
   cmd_vel_timeout: real(0.5, 'Seconds after the last `cmd_vel` at which the robot stops.', { min: 0.02 }),
   publish_clock: flag(true, "Publishes `/clock` and stamps by it. If false, stamps come from the node's own clock."),

@@ -1,8 +1,6 @@
 import { compose, fromPlanar, IDENTITY, invert, type PlanarPose, type Pose, toPlanar } from '../geometry/pose.js';
-import type { DrivingArea } from './driving-area.js';
+import { type DrivingArea, ROBOT_RADIUS_METRES } from './driving-area.js';
 import type { Robot } from './robot.js';
-
-export const ROBOT_RADIUS_METRES = 0.2;
 
 /** Forward in m/s and anticlockwise in rad/s. */
 export interface Velocity {
@@ -42,7 +40,7 @@ export const clampMagnitude = (value: number, limit: number): number => Math.max
 export class DrivenRobot implements Robot {
   /** May be replaced at any time. */
   driver: Driver;
-  private readonly area: DrivingArea;
+  readonly area: DrivingArea;
   private readonly steps: Step[] = [{ pose: { x: 0, y: 0, yaw: 0 }, velocity: AT_REST, acceleration: AT_REST }];
   private newest = 0;
   private worldFromFelt = IDENTITY;

@@ -1,5 +1,15 @@
 import { fromPlanar, type Pose, transformPoint, invert } from '../geometry/pose.js';
 import { FREE_CELL, OBSTACLE_THRESHOLD, type OccupancyGrid } from '../map/map-source.js';
+import { DEFAULT_CELL_METRES, floorHeight, gridOfWorld } from './mapping.js';
+import { placeStaticBodies } from './mapping/placed-body.js';
+import { sliceAt } from './mapping/slice.js';
+import type { World } from './world.js';
+
+export const ROBOT_RADIUS_METRES = 0.2;
+/** The robot rolls over anything lower than the first, and is at least as tall as the second. */
+const BODY_METRES = [0.08, 0.4] as const;
+/** A larger world gets coarser cells, so that planning stays quick. */
+const MAX_CELLS = 2e6;
 
 export interface Point {
   readonly x: number;
@@ -51,6 +61,11 @@ export class DrivingArea {
     return cell === undefined ? Infinity : this.clearances[cell];
   }
 
+  hasRoomAt(point: Point): boolean {
+    const cell = this.cellAt(point);
+    return cell !== undefined && this.isOpen(cell, ROBOT_RADIUS_METRES);
+  }
+
   isOpen(cell: number, clearanceMetres: number): boolean {
     return this.grid.cells[cell] === FREE_CELL && this.clearances[cell] >= clearanceMetres;
   }
@@ -91,4 +106,26 @@ export class DrivingArea {
     }
     return { costs, parents };
   }
+}
+
+/** The main floor, or the part of it around `start`. Moving obstacles are not in the way. */
+export function drivingAreaOf(
+  world: World,
+  { sensorHeightMetres = 0, start }: { sensorHeightMetres?: number; start?: Point } = {},
+): DrivingArea {
+  const floorMetres = floorHeight(world);
+  const ends = sliceAt(placeStaticBodies(world), floorMetres + BODY_METRES[0]).flat();
+  const [length, width] = [0, 1].map(
+    (axis) =>
+      ends.reduce((most, end) => Math.max(most, end[axis]), -Infinity) -
+      ends.reduce((least, end) => Math.min(least, end[axis]), Infinity),
+  );
+  const coarseness = ends.length > 0 ? Math.ceil(Math.sqrt((length * width) / MAX_CELLS) / DEFAULT_CELL_METRES) : 1;
+  const grid = gridOfWorld(world, {
+    cellMetres: DEFAULT_CELL_METRES * Math.max(1, coarseness),
+    heightMetres: BODY_METRES[0],
+    upToMetres: Math.max(BODY_METRES[1], sensorHeightMetres + 0.1),
+    start: start && [start.x, start.y],
+  });
+  return new DrivingArea(grid, floorMetres);
 }

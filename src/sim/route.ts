@@ -1,13 +1,16 @@
 // A smooth 6-DoF route through stamped poses: cubic Hermite pieces, with the rotation in the cumulative form of
 // Kim, Kim and Shin (1995). Velocity is continuous, and steady motion is reproduced exactly.
+import { InputError } from '../errors.js';
 import {
   add,
   conjugate,
   fromRotationVector,
   interpolate,
+  metresBetween,
   multiply,
   norm,
   type Pose,
+  radiansBetween,
   scale,
   type StampedPose,
   subtract,
@@ -21,8 +24,13 @@ export interface Route {
   readonly poseAt: (seconds: number) => Pose;
 }
 
-/** `poses` holds at least one pose, and its stamps increase. */
-export function routeThrough(poses: readonly StampedPose[]): Route {
+/** `stamped` holds at least one pose, in order of time. A pose that is given twice counts once. */
+export function routeThrough(stamped: readonly StampedPose[]): Route {
+  const poses = stamped.filter(({ stamp, pose }, i) => {
+    if (i === 0 || stamp > stamped[i - 1].stamp) return true;
+    if (metresBetween(pose, stamped[i - 1].pose) + radiansBetween(pose, stamped[i - 1].pose) < 1e-6) return false;
+    throw new InputError(`two different poses have the stamp ${stamp}`);
+  });
   if (poses.length === 1) return { durationSeconds: 0, poseAt: () => poses[0].pose };
   const times = poses.map(({ stamp }) => stamp - poses[0].stamp);
   const spans = times.slice(1).map((time, i) => time - times[i]);

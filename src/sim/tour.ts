@@ -2,8 +2,8 @@
 // has not yet passed, by a way that keeps from walls, and steers by pure pursuit (Coulter, 1992).
 import { InputError } from '../errors.js';
 import { type PlanarPose, wrapAngle } from '../geometry/pose.js';
-import { AT_REST, clampMagnitude, type Driver, ROBOT_RADIUS_METRES, type Velocity } from './driven-robot.js';
-import type { DrivingArea, Point } from './driving-area.js';
+import { AT_REST, clampMagnitude, type Driver, DrivenRobot, type Velocity } from './driven-robot.js';
+import { type DrivingArea, type Point, ROBOT_RADIUS_METRES } from './driving-area.js';
 
 /** The narrowest way that a tour takes. */
 const CLEARANCE_METRES = ROBOT_RADIUS_METRES + 0.1;
@@ -62,6 +62,15 @@ export function openPlaces(area: DrivingArea): PlanarPose[] {
   if (places.length === 0)
     throw new InputError(`no floor is ${(2 * CLEARANCE_METRES).toFixed(1)} m wide, as the robot needs`);
   return places.sort((a, b) => Math.hypot(a.x, a.y) - Math.hypot(b.x, b.y));
+}
+
+/** How long a tour takes to pass every stop once, in whole seconds, up to ten minutes. */
+export function lapSeconds(area: DrivingArea, start: PlanarPose, speed: number): number {
+  const tour = new Tour(area, speed);
+  const robot = new DrivenRobot({ area, start, driver: tour });
+  let seconds = 0;
+  while (tour.laps === 0 && seconds < 600) robot.poseAt(++seconds);
+  return seconds;
 }
 
 export class Tour implements Driver {
