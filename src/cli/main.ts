@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { constants } from 'node:os';
 import { Command } from 'commander';
 import { InputError } from '../errors.js';
 
@@ -12,6 +13,16 @@ for (const name of asked.length > 0 ? asked : COMMANDS) {
   const { command } = (await import(`./${name}.js`)) as { command: Command };
   program.addCommand(command);
 }
+
+// A reader that has seen enough, such as `head`, is no error.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+  process.exit();
+});
+
+// Exiting, unlike being killed, removes temporary and half-written files.
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
+  process.once(signal, () => process.exit(128 + constants.signals[signal]));
 
 try {
   await program.parseAsync();

@@ -1,0 +1,40 @@
+// Options and value parsers that several commands share.
+import { availableParallelism } from 'node:os';
+import { InvalidArgumentError, Option } from 'commander';
+import { parseDecimal } from '../formats/numbers.js';
+
+const toNumber = (text: string): number => parseDecimal(text.trim()) ?? NaN;
+
+export const wholeNumber =
+  (min: number, max: number) =>
+  (text: string): number => {
+    const value = toNumber(text);
+    if (Number.isInteger(value) && value >= min && value <= max) return value;
+    throw new InvalidArgumentError(`It must be a whole number from ${min} to ${max}.`);
+  };
+
+/** Parses one number for each name in `form`, such as 'x,y,yaw'. */
+export const numbersLike =
+  (form: string) =>
+  (text: string): number[] => {
+    const values = text.split(',').map(toNumber);
+    if (values.length === form.split(',').length && values.every(Number.isFinite)) return values;
+    throw new InvalidArgumentError(`It must be the numbers ${form}, in metres and radians.`);
+  };
+
+export const mapOption = (): Option =>
+  new Option('--map <map>', 'a map_server YAML, a PCD or PLY file, or a folder of tiles').makeOptionMandatory();
+
+export const threadsOption = (): Option =>
+  new Option('--threads <n>', 'threads for a search in a point map')
+    .argParser(wholeNumber(1, 256))
+    .default(availableParallelism(), 'all cores');
+
+export const scanTopicOption = (): Option =>
+  new Option('--scan-topic <topic>', 'the LaserScan or PointCloud2 topic; repeat it for more LiDARs').argParser(
+    (topic: string, earlier: string[] = []) => [...earlier, topic],
+  );
+
+/** Text for `addHelpText('after', ...)`. */
+export const examples = (...commands: string[]): string =>
+  `\nExample${commands.length > 1 ? 's' : ''}:\n${commands.map((command) => `  scanlock ${command}`).join('\n')}`;

@@ -1,0 +1,25 @@
+import { inlineExecutor } from '../localizer/inline-executor.js';
+import type { PreparedMap } from '../matching/prepared-map.js';
+import type { Bus, BusNode } from '../nodes/bus.js';
+import { LocalizerNode } from '../nodes/localizer-node.js';
+import { type LocalizerParameters, readLocalizerParameters } from '../nodes/localizer-parameters.js';
+import type { LocalizerObserver } from '../nodes/localizer-ports.js';
+import { openSearcher } from './searcher.js';
+
+export interface InlineLocalizerOptions {
+  readonly bus: Bus;
+  readonly map: PreparedMap;
+  readonly threads: number;
+  readonly observer?: LocalizerObserver;
+  /** Read from the bus if absent. */
+  readonly parameters?: LocalizerParameters;
+}
+
+/** The node for runs that must repeat exactly: each search ends before the next scan, and no pose is stored. */
+export async function openInlineLocalizer(options: InlineLocalizerOptions): Promise<BusNode> {
+  const { bus, threads, observer, parameters = readLocalizerParameters(bus) } = options;
+  const searcher = await openSearcher(options.map, { threads, backend: 'cpu', log: bus.log });
+  const { matcher } = searcher;
+  const map = { key: 'inline', matcher, executor: inlineExecutor(matcher), close: () => searcher.close() };
+  return new LocalizerNode({ bus, parameters, map, observer });
+}

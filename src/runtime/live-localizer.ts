@@ -1,0 +1,28 @@
+import { availableParallelism } from 'node:os';
+import type { Bus, BusNode } from '../nodes/bus.js';
+import { LocalizerNode } from '../nodes/localizer-node.js';
+import { readLocalizerParameters } from '../nodes/localizer-parameters.js';
+import type { GridOpener } from '../nodes/localizer-ports.js';
+import { openMapFile, openMapGrid } from './live-map.js';
+import { SavedPoseFile, savedPosePath } from './saved-pose.js';
+
+/** The node for a real robot. With a `map_file`, it resolves once that is ready; the thread stays free meanwhile. */
+export async function createLocalizerNode(bus: Bus): Promise<BusNode> {
+  const { log, nodeName } = bus;
+  const parameters = readLocalizerParameters(bus);
+  const search = {
+    threads: parameters.search_threads || Math.max(1, availableParallelism() - 1),
+    backend: parameters.search_backend,
+    deadlineMs: 1000 * parameters.search_deadline,
+    log,
+  };
+  const openGrid: GridOpener = (grid, key) => openMapGrid(grid, key, search);
+  const map = parameters.map_file ? await openMapFile(parameters.map_file, search) : openGrid;
+  const poseStore = parameters.save_pose_rate > 0 ? new SavedPoseFile(savedPosePath(nodeName), log) : undefined;
+  try {
+    return new LocalizerNode({ bus, parameters, map, poseStore });
+  } catch (error) {
+    if (typeof map !== 'function') await map.close();
+    throw error;
+  }
+}

@@ -1,0 +1,56 @@
+import { mkdirSync, mkdtempSync, readdirSync, renameSync, rmdirSync, rmSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { InputError } from '../errors.js';
+import { causeOf } from '../formats/files.js';
+
+/** Runs a file operation, and names the path if the system refuses it. */
+export function writingTo<Result>(path: string, operation: () => Result): Result {
+  try {
+    return operation();
+  } catch (error) {
+    throw new InputError(`${path}: cannot be written: ${causeOf(error)}`);
+  }
+}
+
+/** Results are written aside, and take the place of earlier ones only when all of them are whole. */
+export class OutputFolder {
+  private readonly staging: string;
+  /** The outermost folder that had to be made. */
+  private readonly made?: string;
+
+  constructor(
+    readonly path: string,
+    private readonly inputs: readonly string[],
+  ) {
+    this.made = writingTo(path, () => mkdirSync(resolve(path), { recursive: true }));
+    this.staging = writingTo(path, () => mkdtempSync(join(path, '.partial-')));
+  }
+
+  /** Where to write what will become the folder's `name`. Ask before the run, so that a refusal comes early. */
+  stage(name: string): string {
+    const target = join(this.path, name);
+    const present = statSync(target, { throwIfNoEntry: false, bigint: true });
+    if (present?.isDirectory()) throw new InputError(`${target}: a folder is in the way`);
+    for (const input of present ? this.inputs : []) {
+      const { dev, ino } = statSync(input, { bigint: true });
+      if (dev === present?.dev && ino === present.ino)
+        throw new InputError(`${target}: it is an input, and would be overwritten; choose another --out`);
+    }
+    return join(this.staging, name);
+  }
+
+  commit(): void {
+    writingTo(this.path, () => {
+      for (const name of readdirSync(this.staging)) renameSync(join(this.staging, name), join(this.path, name));
+      rmdirSync(this.staging);
+    });
+  }
+
+  discard(): void {
+    rmSync(this.staging, { recursive: true, force: true });
+    for (let folder = resolve(this.path); this.made && folder.startsWith(this.made); folder = dirname(folder)) {
+      if (readdirSync(folder).length > 0) return;
+      rmdirSync(folder);
+    }
+  }
+}
