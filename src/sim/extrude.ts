@@ -2,7 +2,7 @@ import { fromPlanar, type Vec3 } from '../geometry/pose.js';
 import { OBSTACLE_THRESHOLD, type OccupancyGrid } from '../map/map-source.js';
 import type { World } from './world.js';
 
-export const WALL_HEIGHT_METRES = 2.5;
+const WALL_HEIGHT_METRES = 2.5;
 
 /** Calls `visit` with the start and end of each stretch of 0..count over which `holds` is true. */
 function forEachRun(count: number, holds: (i: number) => boolean, visit: (start: number, end: number) => void): void {

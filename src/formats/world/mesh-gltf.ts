@@ -39,7 +39,11 @@ export async function readGltf(path: string): Promise<MeshFile> {
   const { json, resources } = await io.readAsJSON(path);
   const needed = json.extensionsRequired?.find((name) => !LEAVES_GEOMETRY_READABLE.test(name));
   if (needed) throw new InputError(`${path}: needs ${needed}, which is not supported; export it without`);
-  const heldBytes = Object.values(resources).reduce((sum, bytes) => sum + bytes.length, 0);
+  // A texture that is missing is null.
+  const heldBytes = Object.values(resources).reduce(
+    (sum, bytes) => sum + ((bytes as Uint8Array | null)?.length ?? 0),
+    0,
+  );
   if (
     json.accessors?.some(({ count, bufferView }) => count > (bufferView === undefined ? MAX_ACCESSOR_COUNT : heldBytes))
   ) {

@@ -12,6 +12,7 @@ import { readXmlDocument } from './xml.js';
 
 const STL_HEADER_BYTES = 84;
 const STL_TRIANGLE_BYTES = 50;
+const MAX_COLLADA_NODES = 200_000;
 const Z_UP_FROM_X_UP: Pose = { position: [0, 0, 0], orientation: [-0.5, -0.5, -0.5, 0.5] };
 /** What would make the loader fetch textures, or do work that changes no vertex. */
 const COLLADA_UNUSED = [
@@ -50,6 +51,33 @@ function partsOf(root: Object3D): MeshPart[] {
   return parts;
 }
 
+/** Nodes that instance one another can multiply a small file past any memory. */
+function checkInstances(path: string, nodes: readonly Element[]): void {
+  const byUrl = new Map(nodes.map((node) => [`#${node.getAttribute('id')}`, node]));
+  const counts = new Map<Element, number>();
+  const count = (node: Element | undefined): number => {
+    if (!node) return 0;
+    if (!counts.has(node)) {
+      counts.set(node, Infinity);
+      const below = (Array.from(node.childNodes) as Element[]).map((child) =>
+        child.nodeName === 'instance_node'
+          ? byUrl.get(child.getAttribute('url') ?? '')
+          : child.nodeName === 'node'
+            ? child
+            : undefined,
+      );
+      counts.set(
+        node,
+        below.reduce((sum, child) => sum + count(child), 1),
+      );
+    }
+    return counts.get(node) as number;
+  };
+  if (nodes.some((node) => count(node) > MAX_COLLADA_NODES)) {
+    throw new InputError(`${path}: <instance_node> is cyclic, or expands past the limit of ${MAX_COLLADA_NODES} nodes`);
+  }
+}
+
 export async function readCollada(path: string): Promise<MeshFile> {
   const document = await readXmlDocument(path);
   if (document.documentElement?.tagName !== 'COLLADA') throw new InputError(`${path}: not a COLLADA file`);
@@ -57,6 +85,7 @@ export async function readCollada(path: string): Promise<MeshFile> {
   const [unread] = ['tristrips', 'trifans'].flatMap(named);
   if (unread) throw new InputError(`${path}: <${unread.tagName}> is not supported; export the mesh as triangles`);
   for (const element of COLLADA_UNUSED.flatMap(named)) element.parentNode?.removeChild(element);
+  checkInstances(path, named('node'));
   // The loader needs an <asset>, and reads the first.
   document.documentElement.appendChild(document.createElement('asset'));
 

@@ -76,11 +76,17 @@ export class GeometryReader {
     const shape = visual.find('geometry')?.children[0];
     if (!shape || shape.name === 'empty') return undefined;
     if (!this.shapes.has(shape)) {
-      const mesh = shape.name === 'mesh' ? await this.mesh(shape) : primitive(shape);
+      const mesh = await this.build(shape, visual.need('geometry'));
       if (!mesh) this.log.warn(shape.describe('is not supported and was skipped'));
       this.shapes.set(shape, mesh);
     }
     return this.shapes.get(shape);
+  }
+
+  private async build(shape: Tag, geometry: Tag): Promise<TriangleMesh | undefined> {
+    if (shape.name === 'polyline')
+      return (await import('./sdf-polyline.js')).extrudePolylines(geometry.all('polyline'));
+    return shape.name === 'mesh' ? this.mesh(shape) : primitive(shape);
   }
 
   /** As in Gazebo, a mesh keeps its own axes, whichever of them its file says is up. */

@@ -6,8 +6,8 @@ import type { Resources } from './resources.js';
 import { type Frame, Scope } from './sdf-frames.js';
 import { isTrue, Tag } from './xml.js';
 
-export const MAX_INCLUDE_DEPTH = 32;
-export const MAX_PARTS = 1_000_000;
+const MAX_INCLUDE_DEPTH = 32;
+const MAX_PARTS = 1_000_000;
 
 export interface Named extends Frame {
   readonly name: string;

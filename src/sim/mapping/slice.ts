@@ -48,8 +48,8 @@ export function outlinesBetween(bodies: readonly PlacedBody[], lowZ: number, hig
   return outlines;
 }
 
-/** By winding number, taken in four directions so that a hole in a mesh is outvoted. */
-export function isInsideSolid(segments: readonly Segment[], point: Point2): boolean {
+/** The winding number, counted along each of four directions. They differ only where an outline has a gap. */
+export function windingsAround(segments: readonly Segment[], point: Point2): number[] {
   const windings = [0, 0, 0, 0];
   for (const [from, to] of segments) {
     for (const along of [0, 1]) {
@@ -61,7 +61,12 @@ export function isInsideSolid(segments: readonly Segment[], point: Point2): bool
       windings[2 * along + Number(ahead)] += anticlockwise ? 1 : -1;
     }
   }
-  return windings.filter((winding) => winding > 0).length >= 3;
+  return windings;
+}
+
+/** A hole in a mesh is outvoted. */
+export function isInsideSolid(segments: readonly Segment[], point: Point2): boolean {
+  return windingsAround(segments, point).filter((winding) => winding > 0).length >= 3;
 }
 
 /**
