@@ -12,6 +12,8 @@ import {
   gridOfWorld,
   pointMapOfWorld,
 } from '../sim/mapping.js';
+import { examples, numbersLike } from './options.js';
+import { stderrLog } from './terminal.js';
 
 interface MapOptions {
   readonly world: string;
@@ -21,18 +23,10 @@ interface MapOptions {
   readonly start?: [number, number];
 }
 
-const log = { info: console.error, warn: console.error, error: console.error };
-
 function metres(text: string): number {
   const value = parseDecimal(text) ?? NaN;
-  if (!(value >= 0.001)) throw new InvalidArgumentError('Give metres, at least 0.001.');
+  if (!(value >= 0.001)) throw new InvalidArgumentError('It must be in metres, and at least 0.001.');
   return value;
-}
-
-function place(text: string): number[] {
-  const values = text.split(',').map((word) => parseDecimal(word) ?? NaN);
-  if (values.length !== 2 || !values.every(Number.isFinite)) throw new InvalidArgumentError('Give x,y in metres.');
-  return values;
 }
 
 async function makeMap({ world: path, out, resolution, height, start }: MapOptions): Promise<void> {
@@ -41,7 +35,7 @@ async function makeMap({ world: path, out, resolution, height, start }: MapOptio
   if (wantsPoints && (height ?? start)) throw new InputError('--height and --start apply to a .yaml map only');
   if (resolve(out) === resolve(path)) throw new InputError(`${out}: --out would overwrite the world`);
 
-  const { world } = await readWorld(path, { log });
+  const { world } = await readWorld(path, { log: stderrLog });
   const map = await naming(path, () =>
     wantsPoints
       ? pointMapOfWorld(world, { spacingMetres: resolution })
@@ -52,7 +46,7 @@ async function makeMap({ world: path, out, resolution, height, start }: MapOptio
     map.kind === 'grid'
       ? `${map.width} x ${map.height} cells of ${map.cellMetres} m`
       : `${map.points.length / 3} points`;
-  log.info(`Wrote ${out}: ${size}`);
+  stderrLog.info(`Wrote ${out}: ${size}`);
 }
 
 export const command = new Command('map')
@@ -65,6 +59,16 @@ export const command = new Command('map')
     metres,
   )
   .option('--height <metres>', `the laser's height above the floor (default: ${DEFAULT_LASER_HEIGHT_METRES})`, metres)
-  .option('--start <x,y>', 'a place on the floor to map (default: the room at the origin, or the main floor)', place)
-  .addHelpText('after', '\nExample:\n  scanlock map --world maps/warehouse.sdf --out out/warehouse.yaml')
+  .option(
+    '--start <x,y>',
+    'a place on the floor to map (default: the room at the origin, or the main floor)',
+    numbersLike('x,y'),
+  )
+  .addHelpText(
+    'after',
+    examples(
+      'map --world maps/warehouse.sdf --out out/warehouse.yaml',
+      'map --world maps/warehouse.sdf --out out/warehouse.pcd',
+    ),
+  )
   .action(makeMap);

@@ -4,10 +4,13 @@ import { type MeshFile, type MeshPart, placedMesh, Z_UP_FROM_Y_UP } from './mesh
 
 const [TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN] = [4, 5, 6];
 const LEAVES_GEOMETRY_READABLE = /material|texture|lights|quantization/;
-const MAX_ACCESSOR_COUNT = 150_000_000;
+/** For an accessor with no bytes behind it, which stands for zeros. */
+const MAX_ACCESSOR_COUNT = 10_000_000;
 
 function cornersOf(primitive: Primitive, vertexCount: number): ArrayLike<number> {
-  const listed = primitive.getIndices()?.getArray() ?? new Uint32Array(vertexCount).map((_, i) => i);
+  const listed =
+    (primitive.getIndices()?.getArray() as ArrayLike<number> | null | undefined) ??
+    new Uint32Array(vertexCount).map((_, i) => i);
   const mode: number = primitive.getMode();
   if (mode === TRIANGLES) return listed;
   const corners: number[] = [];

@@ -23,7 +23,7 @@ export function extrudePolylines(polylines: readonly Tag[]): TriangleMesh {
   const meshes = outlines.flatMap((outline, i) => {
     if (around[i].length % 2 === 1) return [];
     const holes = outlines.filter((_, j) => around[j].length === around[i].length + 1 && around[j].includes(outline));
-    outline.shape.holes = holes.map((hole) => hole.shape);
+    outline.shape.holes.push(...holes.map((hole) => hole.shape));
     const solid = new ExtrudeGeometry(outline.shape, { depth: outline.tag.numberAt('height', 1), bevelEnabled: false });
     const vertices = Float32Array.from(solid.getAttribute('position').array);
     if (!vertices.every(Number.isFinite)) throw outline.tag.error('is too large');
