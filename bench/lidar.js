@@ -1,0 +1,108 @@
+// Rays per second of both LiDAR back ends, beside three-mesh-bvh on the same rays.
+import { BufferAttribute, BufferGeometry, DoubleSide, Ray } from 'three';
+import { MeshBVH, SAH } from 'three-mesh-bvh';
+import { readWorld } from '../dist/formats/world/world-file.js';
+import { compose, fromPlanar } from '../dist/geometry/pose.js';
+import { RAY_FLOATS } from '../dist/kernels/rays.js';
+import { WAREHOUSE_WORLD } from '../dist/runtime/bundled.js';
+import { probeGl } from '../dist/runtime/gl/probe.js';
+import { openLidar } from '../dist/runtime/open-lidar.js';
+import { LIDAR_PRESETS } from '../dist/sim/lidar-presets.js';
+import { Scene, trianglesOf } from '../dist/sim/scene.js';
+import { writeRays } from '../dist/sim/tracer.js';
+import { freePoses } from './scenes/free-poses.js';
+import { buildTown } from './scenes/town.js';
+import { dataOrSkip, printTable, quantile, timed } from './support.js';
+
+const log = { info() {}, warn() {} };
+const gl = await probeGl();
+if (gl.kind === 'none') console.log(`Skipped GL: ${gl.detail}.\n`);
+else console.log(`GL is ${gl.kind}: ${gl.detail}.\n`);
+
+/** A back end like ours, with one tree over every triangle. */
+function threeMeshBvh(world) {
+  const scene = new Scene(world);
+  const { corners, bodies } = trianglesOf([...scene.merged, ...scene.instanced]);
+  const geometry = new BufferGeometry().setAttribute('position', new BufferAttribute(corners, 3));
+  const bvh = new MeshBVH(geometry, { strategy: SAH });
+  const ray = new Ray();
+  let rays, hits;
+  return {
+    trace(sweep) {
+      const count = sweep.directions.length / 3;
+      rays ??= new Float32Array(count * RAY_FLOATS);
+      hits ??= { ranges: new Float32Array(count), bodies: new Int32Array(count) };
+      writeRays(sweep, scene.origin, rays);
+      for (let i = 0; i < count; i++) {
+        ray.origin.fromArray(rays, i * RAY_FLOATS);
+        ray.direction.fromArray(rays, i * RAY_FLOATS + 4);
+        const hit = bvh.raycastFirst(ray, DoubleSide, 0, sweep.reachMetres);
+        hits.ranges[i] = hit?.distance ?? Infinity;
+        hits.bodies[i] = hit ? bodies[hit.face.a / 3] : -1;
+      }
+      return hits;
+    },
+  };
+}
+
+const RAY_CASTER = { 'ray caster': { backend: 'raycast' } };
+const OURS = { ...RAY_CASTER, ...(gl.kind !== 'none' && { GL: { backend: 'gl' } }) };
+const ALL = { ...OURS, 'three-mesh-bvh': { backend: 'raycast', tracerOf: threeMeshBvh } };
+
+/** Whole sweeps without noise, from a sensor at 1 m/s and 0.5 rad/s. The first round of the poses warms up. */
+async function measure(world, poses, sensor, backends) {
+  const spec = LIDAR_PRESETS[sensor];
+  const rows = [];
+  let reference;
+  for (const [name, options] of Object.entries(backends)) {
+    const started = performance.now();
+    const { lidar, close } = await openLidar({ world, spec, noise: false, log, ...options });
+    const readyMs = performance.now() - started;
+    const sweepFrom = (pose) =>
+      timed(() => lidar.sweep((t) => compose(pose, fromPlanar({ x: t, y: 0, yaw: t / 2 })), 0));
+    const sweeps = [...poses, ...poses].map(sweepFrom).slice(poses.length);
+    await close();
+
+    const ranges = sweeps.flatMap(({ result }) => Array.from(result.ranges));
+    reference ??= ranges;
+    const agreeing = ranges.filter((range, i) => range === reference[i] || Math.abs(range - reference[i]) <= 0.005);
+    const [ms, cpuMs] = ['ms', 'cpuMs'].map((key) =>
+      quantile(
+        sweeps.map((sweep) => sweep[key]),
+        0.5,
+      ),
+    );
+    rows.push({
+      sensor,
+      'back end': name,
+      'ready, ms': Math.round(readyMs),
+      'ms a sweep': ms,
+      'CPU ms': cpuMs,
+      'million rays a second': ranges.length / poses.length / ms / 1000,
+      'times real time': 1000 / spec.rateHz / ms,
+      'within 5 mm of the ray caster': `${((100 * agreeing.length) / ranges.length).toFixed(2)}%`,
+    });
+  }
+  return rows;
+}
+
+async function report(title, world, poses, backendsBySensor) {
+  const rows = [];
+  for (const [sensor, backends] of Object.entries(backendsBySensor))
+    rows.push(...(await measure(world, poses, sensor, backends)));
+  const triangles = world.bodies.reduce((sum, { mesh }) => sum + mesh.indices.length / 3, 0);
+  printTable(`LiDAR in ${title}: ${triangles} triangles, median of ${poses.length} poses`, rows);
+}
+
+const aws = dataOrSkip('the AWS warehouse', 'worlds/aws-warehouse/worlds/small_warehouse.world');
+const { world } = await readWorld(aws ?? WAREHOUSE_WORLD, { log });
+const indoors = freePoses(world, { count: 20, halfSize: [6, aws ? 9.5 : 6], heightMetres: 0.6, clearMetres: 0.7 });
+await report(aws ? 'the AWS warehouse' : 'the bundled warehouse', world, indoors, {
+  vlp16: ALL,
+  'os1-64': OURS,
+  mid360: OURS,
+  'hokuyo-utm30': OURS,
+});
+
+const town = buildTown();
+await report('the town', town.world, town.sensorPoses(10), { vlp16: ALL });
