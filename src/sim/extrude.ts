@@ -1,5 +1,5 @@
-import { fromPlanar, type Vec3 } from '../geometry/pose.js';
-import { OBSTACLE_THRESHOLD, type OccupancyGrid } from '../map/map-source.js';
+import { fromPlanar, invert, transformPoint, type Vec3 } from '../geometry/pose.js';
+import { OBSTACLE_THRESHOLD, type OccupancyGrid, UNKNOWN_CELL } from '../map/map-source.js';
 import type { World } from './world.js';
 
 const WALL_HEIGHT_METRES = 2.5;
@@ -75,5 +75,11 @@ export function extrudeGrid(grid: OccupancyGrid, heightMetres = WALL_HEIGHT_METR
   level(0, 0, width, height, 0);
 
   const mesh = { vertices: Float32Array.from(vertices), indices: Uint32Array.from(indices) };
-  return { bodies: [{ name: 'map', mesh, worldFromBody: fromPlanar(grid.mapFromGrid), retro: 0 }] };
+  const worldFromBody = fromPlanar(grid.mapFromGrid);
+  const gridFromWorld = invert(worldFromBody);
+  const isKnownFloor = (worldX: number, worldY: number): boolean => {
+    const [x, y] = transformPoint(gridFromWorld, [worldX, worldY, 0]).map((metres) => Math.floor(metres / cellMetres));
+    return x >= 0 && x < width && y >= 0 && y < height && cells[y * width + x] !== UNKNOWN_CELL;
+  };
+  return { bodies: [{ name: 'map', mesh, worldFromBody, retro: 0 }], isKnownFloor };
 }

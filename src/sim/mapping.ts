@@ -38,7 +38,7 @@ export function gridOfWorld(world: World, options: GridOptions = {}): OccupancyG
   const cut = sliceAt(bodies, floor + heightMetres);
   const walls = upToMetres === undefined ? cut : outlinesBetween(bodies, floor + heightMetres, floor + upToMetres);
   if (walls.length === 0) throw new InputError(`nothing stands ${heightMetres} m above the floor to be mapped`);
-  return new FloorPlan({ walls, cut, cellMetres, start }).toGrid();
+  return new FloorPlan({ walls, cut, cellMetres, start }).toGrid(world.isKnownFloor);
 }
 
 /** The world z of the main floor. */

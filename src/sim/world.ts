@@ -16,4 +16,6 @@ export interface Body {
 /** What a LiDAR can see. Z is up. */
 export interface World {
   readonly bodies: readonly Body[];
+  /** For a world raised from a map, whose walls have gaps: whether that map saw floor at a place. */
+  readonly isKnownFloor?: (x: number, y: number) => boolean;
 }

@@ -127,6 +127,17 @@ describe('extrudeGrid', () => {
   it('makes a block of cells five faces on a floor', () =>
     assert.equal(extrudeGrid(gridOf(Array(30).fill(100))).bodies[0].mesh.indices.length, 6 * 6));
 
+  it('frees no floor that the map did not see, through a gap in its walls', () => {
+    const cells = [...('######' + '#...?#' + '#...??' + '#...?#' + '######')].map(
+      (mark) => ({ '#': 100, '.': 0, '?': -1 })[mark],
+    );
+    const grid = gridOfWorld(extrudeGrid({ ...gridOf(cells), mapFromGrid: { x: 0, y: 0, yaw: 0 } }));
+    assert.deepEqual(
+      [0.5, 1.25, 2.25, 4].map((x) => valueAt(grid, x, 1.25)),
+      [100, 0, -1, -1],
+    );
+  });
+
   it('puts tops and walls just where the obstacle cells are', () =>
     fc.assert(
       fc.property(fc.array(fc.constantFrom(0, -1, 100), { minLength: 30, maxLength: 30 }), (cells) => {

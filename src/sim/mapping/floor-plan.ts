@@ -69,7 +69,7 @@ export class FloorPlan {
   }
 
   /** Reached floor is free, the surfaces that border it are occupied, and the rest is unknown. */
-  toGrid(): OccupancyGrid {
+  toGrid(isKnownFloor?: (x: number, y: number) => boolean): OccupancyGrid {
     const { cells, cellMetres } = this;
     let [left, right, bottom, top] = [this.width, 0, this.height, 0];
     for (let y = 0; y < this.height; y++) {
@@ -88,8 +88,9 @@ export class FloorPlan {
     for (let y = 0; y < height; y++) {
       for (let x = 0; x < width; x++) {
         const cell = (y + bottom) * this.width + x + left;
-        if (cells[cell] === REACHED) occupancy[y * width + x] = FREE_CELL;
-        else if (cells[cell] === SURFACE && neighbours.some((step) => cells[cell + step] === REACHED)) {
+        if (cells[cell] === REACHED) {
+          if (isKnownFloor?.(...this.centreOf(cell)) ?? true) occupancy[y * width + x] = FREE_CELL;
+        } else if (cells[cell] === SURFACE && neighbours.some((step) => cells[cell + step] === REACHED)) {
           occupancy[y * width + x] = OCCUPIED_CELL;
         }
       }
