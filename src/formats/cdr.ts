@@ -52,5 +52,16 @@ export function decodeMessage<T extends MessageType>(type: T, bytes: Uint8Array)
 }
 
 export function encodeMessage<T extends MessageType>(type: T, message: Messages[T]): Uint8Array {
-  return (writers[type] ??= new ros2.MessageWriter(definitionsOf(type, 'cdr'))).writeMessage(message);
+  const writer = (writers[type] ??= new ros2.MessageWriter(definitionsOf(type, 'cdr')));
+  return writer.writeMessage(withRoomForUtf8(message));
+}
+
+/** The writer gives a string as many bytes as it has characters. Padding, which it then cuts off, makes that enough. */
+function withRoomForUtf8(value: unknown): unknown {
+  if (typeof value === 'string') return value.padEnd(Buffer.byteLength(value));
+  if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return value;
+  if (Array.isArray(value)) return value.map(withRoomForUtf8);
+  const fields: Record<string, unknown> = { ...value };
+  for (const name in fields) if (typeof fields[name] !== 'number') fields[name] = withRoomForUtf8(fields[name]);
+  return fields;
 }

@@ -5,8 +5,8 @@ import { type Decoder, decoderOf } from '../cdr.js';
 import { causeOf, fileError, quote } from '../files.js';
 import { findBagFiles } from './bag-files.js';
 import { decompressMessage, isZstd } from './compression.js';
-import { type Defer, openStorage } from './open-storage.js';
-import type { Channel, Storage, StoredMessage } from './storage.js';
+import { openStorage } from './open-storage.js';
+import type { Channel, Defer, Storage, StoredMessage } from './storage.js';
 import { inTimeOrder } from './time-order.js';
 
 export interface BagTopic {

@@ -1,5 +1,6 @@
 // Each codec is loaded when a bag first needs it.
 import { createRequire } from 'node:module';
+import { setImmediate } from 'node:timers/promises';
 import type Bzip2 from '@foxglove/wasm-bz2';
 import type lz4 from '@foxglove/wasm-lz4';
 import type * as Zstd from '@foxglove/wasm-zstd';
@@ -22,6 +23,7 @@ export async function loadZstd(): Promise<typeof Zstd> {
 }
 
 async function loadLz4(): Promise<Decompress> {
+  delete require.cache[require.resolve('@foxglove/wasm-lz4')];
   const decompress = require('@foxglove/wasm-lz4') as typeof lz4;
   await decompress.isLoaded;
   return decompress;
@@ -40,41 +42,59 @@ async function loadBzip2(): Promise<Decompress> {
   return (packed, size) => bzip2.decompress(packed, size);
 }
 
-const LOADERS = new Map<string, () => Promise<Decompress>>([
-  ['zstd', async () => (await loadZstd()).decompress],
-  ['lz4', loadLz4],
-  ['bz2', loadBzip2],
+/** No data can shrink by more than `bestRatio`. */
+const CODECS = new Map<string, { load(): Promise<Decompress>; bestRatio: number }>([
+  ['zstd', { load: async () => (await loadZstd()).decompress, bestRatio: 2 ** 15 }],
+  ['lz4', { load: loadLz4, bestRatio: 255 }],
+  ['bz2', { load: loadBzip2, bestRatio: 2 ** 21 }],
 ]);
 const loaded = new Map<string, Promise<Decompress>>();
 
 export const isUncompressed = (compression: string): boolean => compression === '' || compression === 'none';
 
-export async function decompressChunk(compression: string, packed: Buffer, size: number): Promise<Buffer> {
-  if (isUncompressed(compression)) return packed;
-  if (size > MAX_RECORD_BYTES) throw new InputError(`a chunk claims ${size} bytes, over the limit of 1 GB`);
-  const codec = loaded.get(compression) ?? LOADERS.get(compression)?.();
-  if (!codec) throw new InputError(`a chunk has the unknown compression ${quote(compression)}`);
-  loaded.set(compression, codec);
-  const bytes = (await codec)(packed, size);
-  if (bytes.length !== size) throw new InputError(`a chunk claims ${size} bytes but holds ${bytes.length}`);
+export async function decompressChunk(compression: string, packed: Uint8Array, size: number): Promise<Buffer> {
+  const bytes = isUncompressed(compression) ? packed : await decompress(compression, packed, size);
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
-/** For rosbag2's compression of single messages, whose size is stored nowhere else. */
+async function decompress(compression: string, packed: Uint8Array, size: number): Promise<Uint8Array> {
+  const codec = CODECS.get(compression);
+  if (!codec) throw new InputError(`a chunk has the unknown compression ${quote(compression)}`);
+  if (size > Math.min(MAX_RECORD_BYTES, packed.length * codec.bestRatio)) {
+    throw new InputError(`a chunk of ${packed.length} bytes claims to hold ${size}`);
+  }
+  const loading = loaded.get(compression) ?? codec.load();
+  loaded.set(compression, loading);
+  try {
+    const bytes = (await loading)(packed, size);
+    if (bytes.length !== size) throw new InputError(`a chunk claims ${size} bytes but holds ${bytes.length}`);
+    return bytes;
+  } catch (error) {
+    // lz4 keeps one context, which a failure leaves in mid-frame for every later chunk.
+    if (compression === 'lz4') loaded.delete(compression);
+    throw error;
+  }
+}
+
+/** For rosbag2's compression of single messages, whose size is only in the zstd frame's header (RFC 8878). */
 export async function decompressMessage(packed: Uint8Array): Promise<Uint8Array> {
-  return (await import('fzstd')).decompress(packed);
+  const descriptor = packed[4];
+  const singleSegment = (descriptor >> 5) & 1;
+  const sizeBytes = [singleSegment, 2, 4, 8][descriptor >> 6];
+  const start = 6 - singleSegment + [0, 1, 2, 4][descriptor & 3];
+  const size = packed.subarray(start, start + sizeBytes).reduceRight((sum, byte) => 256 * sum + byte, 0);
+  return new Uint8Array(await decompress('zstd', packed, sizeBytes === 2 ? size + 256 : size));
 }
 
 /** Passes on as much as can be decompressed. What is missing shows when the result is read as a bag. */
-export async function decompressFile(file: InputFile, write: (bytes: Uint8Array) => Promise<void>): Promise<void> {
-  const parts: Uint8Array[] = [];
-  const stream = new (await import('fzstd')).Decompress((bytes) => parts.push(bytes));
-  for (let offset = 0; offset < file.size; offset += STREAM_STEP_BYTES) {
-    try {
+export async function decompressFile(file: InputFile, write: (bytes: Uint8Array) => void): Promise<void> {
+  const stream = new (await import('fzstd')).Decompress(write);
+  try {
+    for (let offset = 0; offset < file.size; offset += STREAM_STEP_BYTES) {
       stream.push(file.read(offset, STREAM_STEP_BYTES));
-    } catch {
-      offset = file.size;
+      await setImmediate();
     }
-    for (const bytes of parts.splice(0)) await write(bytes);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).syscall) throw error;
   }
 }

@@ -1,6 +1,5 @@
 // Opens one storage file, of whatever kind its first bytes say.
-import { mkdtempSync } from 'node:fs';
-import { appendFile, writeFile } from 'node:fs/promises';
+import { appendFileSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { InputError } from '../../errors.js';
@@ -8,10 +7,7 @@ import { causeOf, InputFile, markTemporary } from '../files.js';
 import { decompressFile, isZstd } from './compression.js';
 import { Mcap } from './mcap.js';
 import { openRecordFile } from './record-file.js';
-import type { Storage } from './storage.js';
-
-/** Takes what must be done when the bag is closed. */
-export type Defer = (close: () => void) => void;
+import type { Defer, Storage } from './storage.js';
 
 export async function openStorage(path: string, defer: Defer): Promise<Storage> {
   let opened = { path, file: open(path, defer) };
@@ -50,8 +46,8 @@ function scratchFolder(defer: Defer): string {
 async function unpack(file: InputFile, folder: string): Promise<string> {
   const path = join(folder, 'unpacked');
   try {
-    await writeFile(path, '');
-    await decompressFile(file, (bytes) => appendFile(path, bytes));
+    writeFileSync(path, '');
+    await decompressFile(file, (bytes) => appendFileSync(path, bytes));
   } catch (error) {
     throw noScratchSpace(error);
   }

@@ -1,6 +1,6 @@
 // MCAP files and ROS 1 bags are both a run of records, most of them packed in chunks, then an index.
 // This reads either one: by its index, or where a crash left none, by walking the records.
-import { type InputFile } from '../files.js';
+import type { InputFile } from '../files.js';
 import { MAX_RECORD_BYTES } from '../limits.js';
 import { type Block, type Channel, CUT_OFF, DAMAGED, type Storage, type StoredMessage } from './storage.js';
 

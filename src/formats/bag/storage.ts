@@ -29,6 +29,9 @@ export interface Storage {
   readonly flaw?: string;
 }
 
+/** Takes what must be done when the bag is closed. */
+export type Defer = (close: () => void) => void;
+
 export const CUT_OFF = 'is cut off';
 export const DAMAGED = 'is damaged';
 

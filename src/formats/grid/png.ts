@@ -15,6 +15,9 @@ export function decodePng(bytes: Buffer): Raster {
       `is cut off: ${bytes.length} bytes cannot hold the ${width} x ${height} pixels that it claims`,
     );
   }
+  // The decoder would misread it.
+  if (depth < 8 && bytes[28] === 1)
+    throw new InputError(`is an interlaced ${depth}-bit PNG: save it without interlacing`);
   let png: DecodedPng;
   try {
     png = decode(bytes, { checkCrc: true });
