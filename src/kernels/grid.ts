@@ -10,7 +10,7 @@ export interface GridBuildKernel {
   useStamp(stamp: Address, radius: number, rowBytes: number, facingRadius: number): void;
   classifyRow(cells: Address, count: number, classes: Address, merge: number, threshold: number): void;
   findSurfaceRow(classes: Address, width: number): number;
-  stampRow(classes: Address, nearness: Address, traits: Address, width: number): void;
+  stampRow(classes: Address, nearness: Address, facings: Address, width: number): void;
   seedRow(classes: Address, width: number, nodes: Address, nodesPerRow: number, pitch: number, rise: number): void;
   spreadRow(row: Address, width: number, direction: 1 | -1): void;
   poolWith(bytes: Address, count: number, shift: number): void;
@@ -21,8 +21,9 @@ export interface GridBuildKernel {
 export interface GridFieldKernel {
   readonly FACINGS: Constant;
   useField(
+    classes: Address,
     nearness: Address,
-    traits: Address,
+    facings: Address,
     width: number,
     height: number,
     reach: number,

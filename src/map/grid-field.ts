@@ -25,18 +25,15 @@ export interface GridField {
   /** The scale of the error between a scan and this map, of which every tolerance is a multiple. */
   readonly grainCells: number;
   readonly reachCells: number;
+  /** The address of a byte per cell: whether it is free, an obstacle or unknown, and whether it is a surface. */
+  readonly classes: number;
   /** The address of a byte per cell: the squared reach less the squared distance to a surface, or 0. */
   readonly nearness: number;
-  /** The address of a byte per cell: whether it is unknown, and the nearest surface's facing. */
-  readonly traits: number;
+  /** The address of a byte per cell: the nearest surface's facing. */
+  readonly facings: number;
 }
 
-/** `classes` is the address of a byte per cell that says which are free and which are surfaces. */
-export function buildField(
-  arena: Arena,
-  kernel: GridBuildKernel,
-  grid: OccupancyGrid,
-): { field: GridField; classes: number } {
+export function buildField(arena: Arena, kernel: GridBuildKernel, grid: OccupancyGrid): GridField {
   const merge = Math.ceil(FINEST_CELL_METRES / grid.cellMetres);
   const cellMetres = merge * grid.cellMetres;
   const grainCells = Math.max(1, FINEST_GRAIN_METRES / cellMetres);
@@ -44,7 +41,7 @@ export function buildField(
   const margin = reachCells + 3;
   const width = VECTOR_BYTES * Math.ceil((Math.ceil(grid.width / merge) + 2 * margin) / VECTOR_BYTES);
   const height = Math.ceil(grid.height / merge) + 2 * margin;
-  const [classes, nearness, traits] = [0, 1, 2].map(() => arena.allocate(width * height));
+  const [classes, nearness, facings] = [0, 1, 2].map(() => arena.allocate(width * height));
 
   const row = arena.array(Int8Array, grid.width);
   for (let y = 0; y < grid.height; y++) {
@@ -57,13 +54,13 @@ export function buildField(
   if (surfaceCount === 0) throw new InputError('the map has no obstacle to localize against');
 
   useStamp(arena, kernel, reachCells, Math.round(FACING_GRAINS * grainCells));
-  for (let at = 0; at < width * height; at += width) kernel.stampRow(classes + at, nearness + at, traits + at, width);
+  for (let at = 0; at < width * height; at += width) kernel.stampRow(classes + at, nearness + at, facings + at, width);
 
   const { x, y, yaw } = grid.mapFromGrid;
   const shift = (0.5 - margin) * cellMetres;
   const [cosine, sine] = [Math.cos(yaw), Math.sin(yaw)];
   const mapFromField = { x: x + shift * (cosine - sine), y: y + shift * (sine + cosine), yaw };
-  return { field: { width, height, cellMetres, mapFromField, grainCells, reachCells, nearness, traits }, classes };
+  return { width, height, cellMetres, mapFromField, grainCells, reachCells, classes, nearness, facings };
 }
 
 /** The nearness round a lone surface cell. */

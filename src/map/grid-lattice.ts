@@ -45,7 +45,8 @@ export interface GridLattice {
 
 type Shape = Omit<GridLattice, 'levels' | 'hasFreeSpace'>;
 
-export function buildLattice(arena: Arena, kernel: GridBuildKernel, field: GridField, classes: number): GridLattice {
+export function buildLattice(arena: Arena, kernel: GridBuildKernel, field: GridField): GridLattice {
+  const { classes } = field;
   const pitchCells = Math.round(PITCH_GRAINS * field.grainCells);
   const width = 16 * Math.ceil((field.width / pitchCells + 2 * MARGIN_NODES) / 16);
   const height = Math.ceil(field.height / pitchCells) + 2 * MARGIN_NODES;

@@ -16,6 +16,6 @@ export interface PreparedGrid {
 export function prepareGrid(grid: OccupancyGrid): PreparedGrid {
   const arena = new Arena();
   const kernel = loadGridBuildKernel(arena);
-  const { field, classes } = buildField(arena, kernel, grid);
-  return { kind: 'grid', memory: arena.memory, field, lattice: buildLattice(arena, kernel, field, classes) };
+  const field = buildField(arena, kernel, grid);
+  return { kind: 'grid', memory: arena.memory, field, lattice: buildLattice(arena, kernel, field) };
 }

@@ -7,7 +7,7 @@ import type { GridField } from '../../map/grid-field.js';
 import type { Scan } from '../matcher.js';
 
 /** Nearer points share their map errors, and would let what is close by outvote the rest of the scene. */
-const SPACING_GRAINS = 2.5;
+const SPACING_GRAINS = 1.5;
 export const MAX_POINTS = 256;
 /** Keeps a point's square within the 16 bits that thinning has for it. */
 const MAX_RANGE_METRES = 1000;
@@ -31,17 +31,17 @@ export class FieldScan {
   ) {
     this.kernel = loadGridFieldKernel(arena);
     this.pairs = arena.array(Float32Array, 2 * MAX_POINTS);
-    const facings = this.kernel.FACINGS.value;
-    const tensors = arena.array(Float32Array, 4 * (facings + 1));
-    const normals = arena.array(Float32Array, 2 * (facings + 1));
+    const facingCount = this.kernel.FACINGS.value;
+    const tensors = arena.array(Float32Array, 4 * (facingCount + 1));
+    const normals = arena.array(Float32Array, 2 * (facingCount + 1));
     tensors.set([0.5, 0, 0.5]);
-    for (let i = 0; i < facings; i++) {
-      const [x, y] = [Math.cos((Math.PI * i) / facings), Math.sin((Math.PI * i) / facings)];
+    for (let i = 0; i < facingCount; i++) {
+      const [x, y] = [Math.cos((Math.PI * i) / facingCount), Math.sin((Math.PI * i) / facingCount)];
       tensors.set([x * x, x * y, y * y], 4 * (i + 1));
       normals.set([x, y], 2 * (i + 1));
     }
-    const { nearness, traits, width, height, reachCells } = field;
-    this.kernel.useField(nearness, traits, width, height, reachCells, tensors.byteOffset, normals.byteOffset);
+    const { classes, nearness, facings, width, height, reachCells } = field;
+    this.kernel.useField(classes, nearness, facings, width, height, reachCells, tensors.byteOffset, normals.byteOffset);
   }
 
   load(scan: Scan): void {

@@ -10,7 +10,7 @@ export const MAX_ANGLES = 2048;
 /** One step of heading moves a point at the typical range by this many nodes. */
 const STEP_NODES = 1;
 /** How far from a surface a point still costs nothing, in nodes: its own error, and the rounding to a leaf. */
-const FREE_NODES = 0.8;
+const FREE_NODES = 0.6;
 const LEVEL_RECORD_BYTES = 64;
 
 export class SearchSpace {

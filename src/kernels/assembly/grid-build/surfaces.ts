@@ -1,9 +1,5 @@
 // From occupancy to the field: for each cell, how near the nearest surface is and which way it faces.
-import { FACINGS, UNKNOWN_TRAIT } from '../grid-layout';
-
-export const FREE: i32 = 1;
-const OBSTACLE: i32 = 2;
-export const SURFACE: i32 = 4;
+import { FACINGS, FREE, OBSTACLE, SURFACE } from '../grid-layout';
 /** Surface cells form a wall if their variance across it is under this share of that along it. */
 const WALL_THINNESS: f32 = 0.4;
 
@@ -42,16 +38,16 @@ export function findSurfaceRow(row: usize, width: i32): i32 {
     const cell = v128.load(at);
     const across = v128.and(v128.load(at - 1), v128.load(at + 1));
     const enclosed = v128.and(across, v128.and(v128.load(at - width), v128.load(at + width)));
-    const exposed = v128.and(v128.andnot(cell, enclosed), i8x16.splat(<i8>OBSTACLE));
-    v128.store(at, v128.or(cell, i8x16.shl(exposed, 1)));
-    count += popcnt(i8x16.bitmask(i8x16.shl(exposed, 6)));
+    const exposed = i8x16.shl(v128.and(v128.andnot(cell, enclosed), i8x16.splat(<i8>OBSTACLE)), 1);
+    v128.store(at, v128.or(cell, exposed));
+    count += popcnt(surfaceBits(at));
   }
   return count;
 }
 
 /** A bit for each surface cell among the 16 from `at`. */
 export function surfaceBits(at: usize): i32 {
-  return i8x16.bitmask(i8x16.shl(v128.load(at), 5));
+  return i8x16.bitmask(i8x16.shl(v128.load(at), 7 - ctz(SURFACE)));
 }
 
 /** By the principal axis of the surface cells round about, which sees past a slanted wall's steps. */
@@ -88,11 +84,8 @@ function facingAt(at: usize, width: i32): i32 {
 }
 
 /** Each surface cell of the row claims the cells to which it is the nearest so far. */
-export function stampRow(classes: usize, nearness: usize, traits: usize, width: i32): void {
-  const unknown = i8x16.splat(<i8>UNKNOWN_TRAIT);
+export function stampRow(classes: usize, nearness: usize, facings: usize, width: i32): void {
   for (let x = 0; x < width; x += 16) {
-    const flags = v128.and(i8x16.eq(v128.load(classes + x), i8x16.splat(0)), unknown);
-    if (v128.any_true(flags)) v128.store(traits + x, v128.or(v128.load(traits + x), flags));
     for (let bits = surfaceBits(classes + x); bits; bits &= bits - 1) {
       const centre = x + ctz(bits);
       const facing = i8x16.splat(<i8>facingAt(classes + centre, width));
@@ -101,9 +94,9 @@ export function stampRow(classes: usize, nearness: usize, traits: usize, width: 
           const at = centre + (row - stampRadius) * width + column - stampRadius;
           const offered = v128.load(stamp + row * stampRowBytes + column);
           const held = v128.load(nearness + at);
-          const claimed = v128.andnot(i8x16.gt_u(offered, held), unknown);
+          const claimed = i8x16.gt_u(offered, held);
           v128.store(nearness + at, i8x16.max_u(offered, held));
-          v128.store(traits + at, v128.bitselect(facing, v128.load(traits + at), claimed));
+          v128.store(facings + at, v128.bitselect(facing, v128.load(facings + at), claimed));
         }
       }
     }

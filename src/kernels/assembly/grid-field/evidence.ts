@@ -1,12 +1,16 @@
 // What each beam says of a pose.
-import { FACINGS, UNKNOWN_TRAIT } from '../grid-layout';
-import { Bicubic, cellAt, nearness, normals, reachSquared, tensors, traits } from './field';
+import { FREE, OBSTACLE } from '../grid-layout';
+import { Bicubic, cellAt, classes, nearness, normals, reachSquared, tensors, facings } from './field';
 
 /** The sine of the error in a wall's normal that its steps and noise can cause. */
 const FACING_ERROR: f32 = 0.25;
+/** Half the least width of a wall, as a share of the field's reach. Narrower things come and go, or let beams by. */
+const HALF_WALL_REACHES: f32 = 0.6;
 
-function touchesSurface(x: f32, y: f32): bool {
-  return <i32>load<u8>(nearness + cellAt(x, y)) >= reachSquared - 1;
+/** Whether there is a surface at both ends of a span about a point. */
+function wallSpans(x: f32, y: f32, halfX: f32, halfY: f32): bool {
+  const ahead = load<u8>(nearness + cellAt(x + halfX, y + halfY));
+  return min<i32>(ahead, load<u8>(nearness + cellAt(x - halfX, y - halfY))) >= reachSquared - 1;
 }
 
 /**
@@ -17,7 +21,7 @@ function crossesWall(x: f32, y: f32, armX: f32, armY: f32, slack: f32): bool {
   const range = sqrt<f32>(armX * armX + armY * armY);
   const alongX = armX / range;
   const alongY = armY / range;
-  const side = max<f32>(2, slack / 2);
+  const side = (sqrt<f32>(<f32>reachSquared) * HALF_WALL_REACHES) / 2;
   for (let travelled = slack; travelled < range - slack;) {
     const atX = x + alongX * travelled;
     const atY = y + alongY * travelled;
@@ -26,14 +30,14 @@ function crossesWall(x: f32, y: f32, armX: f32, armY: f32, slack: f32): bool {
     const cell = cellAt(atX, atY);
     const squared = inside ? reachSquared - load<u8>(nearness + cell) : reachSquared;
     if (squared <= 1) {
-      const facing = load<u8>(traits + cell) & FACINGS;
+      const facing = load<u8>(facings + cell);
       const normalX = facing ? load<f32>(normals + 8 * facing) : alongX;
       const normalY = facing ? load<f32>(normals + 8 * facing, 4) : alongY;
       const steepness = abs(normalX * alongX + normalY * alongY) - FACING_ERROR;
       if (
         steepness * min(travelled, range - travelled) > slack &&
-        touchesSurface(atX - side * normalY, atY + side * normalX) &&
-        touchesSurface(atX + side * normalY, atY - side * normalX)
+        wallSpans(atX, atY, -side * normalY, side * normalX) &&
+        wallSpans(atX, atY, -2 * side * normalY, 2 * side * normalX)
       ) {
         return true;
       }
@@ -54,8 +58,8 @@ export function countThrough(pairs: usize, count: i32, x: f32, y: f32, cosine: f
 }
 
 /**
- * Writes four floats to `out`: the counts on a surface, through one and unmapped, and the summed closeness, which is 1
- * within half of `tolerance` and 0 from one and a half. Each point on a surface goes to `contacts` as its arm's x and
+ * Writes four floats to `out`: the counts on a surface, through one and unmapped, and the summed closeness, which falls
+ * from 1 on a surface to 0 just past `tolerance`. Each point on a surface goes to `contacts` as its arm's x and
  * y, its closeness and its facing.
  */
 export function gatherEvidence(
@@ -80,13 +84,16 @@ export function gatherEvidence(
     if (crossesWall(x, y, armX, armY, slack)) through++;
     else if (!Bicubic.covers(x + armX, y + armY)) unmapped++;
     else {
-      const distance = sqrt<f32>(max<f32>(0, f32x4.extract_lane(Bicubic.sample(x + armX, y + armY), 0)));
-      const closeness = min<f32>(1, max<f32>(0, 1.5 - distance / tolerance));
-      const trait = <i32>load<u8>(traits + cellAt(x + armX, y + armY));
+      const squared = f32x4.extract_lane(Bicubic.sample(x + armX, y + armY), 0);
+      const cell = cellAt(x + armX, y + armY);
+      const kind = load<u8>(classes + cell);
+      const touches = squared <= tolerance * tolerance;
+      // Returns come from all through a thick, noisy wall.
+      const closeness: f32 =
+        touches && kind & OBSTACLE ? 1 : max<f32>(0, 1 - max<f32>(0, squared) / (1.25 * tolerance * tolerance));
       summed += closeness;
-      if (distance <= tolerance) {
-        v128.store(contacts + 16 * onSurface++, f32x4(armX, armY, closeness, <f32>(trait & FACINGS)));
-      } else if (trait & UNKNOWN_TRAIT) unmapped++;
+      if (touches) v128.store(contacts + 16 * onSurface++, f32x4(armX, armY, closeness, <f32>load<u8>(facings + cell)));
+      else if (!(kind & FREE)) unmapped++;
     }
   }
   v128.store(out, f32x4(<f32>onSurface, <f32>through, <f32>unmapped, summed));

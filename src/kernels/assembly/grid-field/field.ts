@@ -1,5 +1,6 @@
+export let classes: usize = 0;
 export let nearness: usize = 0;
-export let traits: usize = 0;
+export let facings: usize = 0;
 export let width: i32 = 0;
 export let height: i32 = 0;
 /** `nearness` holds this less the squared distance to the nearest surface, or 0. */
@@ -10,16 +11,18 @@ export let tensors: usize = 0;
 export let normals: usize = 0;
 
 export function useField(
+  classesAt: usize,
   nearnessAt: usize,
-  traitsAt: usize,
+  facingsAt: usize,
   columns: i32,
   rows: i32,
   reach: i32,
   tensorsAt: usize,
   normalsAt: usize,
 ): void {
+  classes = classesAt;
   nearness = nearnessAt;
-  traits = traitsAt;
+  facings = facingsAt;
   width = columns;
   height = rows;
   reachSquared = reach * reach;

@@ -1,5 +1,4 @@
-import { FACINGS } from '../grid-layout';
-import { Bicubic, cellAt, reachSquared, tensors, traits } from './field';
+import { Bicubic, cellAt, reachSquared, tensors, facings } from './field';
 
 /**
  * The Geman-McClure cost, the sum of s q / (s + q) over squared distances q with s = `scaleSquared`. Writes 12 floats:
@@ -40,7 +39,7 @@ export function linearize(
     slopeYaw += f32x4.extract_lane(slope, 2) * armX - f32x4.extract_lane(slope, 1) * armY;
     if (squared > far - 1) continue;
     // The slope of a squared distance vanishes on the surface, so the normal comes from the map.
-    const facing = load<u8>(traits + cellAt(x + armX, y + armY)) & FACINGS;
+    const facing = load<u8>(facings + cellAt(x + armX, y + armY));
     const tensor = f32x4.mul(v128.load(tensors + 16 * facing), weight);
     const turnX = f32x4.extract_lane(tensor, 1) * armX - f32x4.extract_lane(tensor, 0) * armY;
     const turnY = f32x4.extract_lane(tensor, 2) * armX - f32x4.extract_lane(tensor, 1) * armY;
