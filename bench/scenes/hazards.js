@@ -93,7 +93,7 @@ export const SCENES = {
   },
   crowd: { build: (random) => ({ mapped: bodiesOf(depot(random)), movers: people(40, 9, random) }) },
   fog: { build: (random) => ({ mapped: bodiesOf(depot(random)), weather: { fogVisibilityMetres: 30 } }) },
-  rain: { build: (random) => ({ mapped: bodiesOf(depot(random)), weather: { rainMmPerHour: 50 } }) },
+  rain: { build: (random) => ({ mapped: bodiesOf(depot(random)), weather: { rainMmPerHour: 100 } }) },
   glass: { build: glazed },
   slip: {
     build: (random) => ({

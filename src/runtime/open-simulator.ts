@@ -70,7 +70,7 @@ export async function openSimulator(bus: Bus, stopwatch: () => number): Promise<
   const journey =
     route === 'tour' || route === 'none'
       ? await naming(worldPath, () => drivenJourney(world, parameters, mount, own?.worldFromSensor))
-      : await recordedJourney(world, route, mount);
+      : await recordedJourney(world, parameters, mount);
   const { robot, baseFromSensor, firstStamp } = journey;
   const mountText = baseFromSensor.position.map((metres) => Number(metres.toFixed(3))).join(', ');
   log.info(`Simulating ${own?.name ?? (parameters.lidar || DEFAULT_LIDAR)}, mounted at (${mountText}) on the base.`);
@@ -83,7 +83,12 @@ export async function openSimulator(bus: Bus, stopwatch: () => number): Promise<
   return { ...journey, node, simulation, world };
 }
 
-async function recordedJourney(world: World, path: string, mount?: Pose): Promise<Journey> {
+async function recordedJourney(
+  world: World,
+  { route: path, start }: SimulatorParameters,
+  mount?: Pose,
+): Promise<Journey> {
+  if (start.length > 0) throw new InputError(`${path}: a route file has its own start, so give one or the other`);
   const poses = await readTum(path);
   const [first, last] = [poses[0], poses[poses.length - 1]];
   if (first.stamp < 0 || last.stamp >= LAST_STAMP) {

@@ -1,0 +1,108 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { InputError } from '../errors.js';
+import { parseDecimal } from '../formats/numbers.js';
+import { LocalNetwork } from '../runtime/local-bus.js';
+import { LIDAR_BACKENDS, type LidarBackend } from '../runtime/open-lidar.js';
+import { openSimulator } from '../runtime/open-simulator.js';
+import { recordSimulation } from '../runtime/simulate.js';
+import { LIDAR_PRESETS } from '../sim/lidar-presets.js';
+import { examples, numbersLike, wholeNumber } from './options.js';
+import { stderrLog as log, withProgress } from './terminal.js';
+
+/** A day. A route that seems longer has stamps in some other unit, and would fill the disk. */
+const MAX_SECONDS = 86_400;
+
+interface Options {
+  readonly world: string;
+  readonly out: string;
+  readonly lidar?: string;
+  readonly route?: string;
+  readonly mount?: number[];
+  readonly start?: number[];
+  readonly seconds?: number;
+  readonly speed?: number;
+  readonly fog?: number;
+  readonly rain?: number;
+  readonly backend: LidarBackend;
+  readonly noise: boolean;
+  readonly seed?: number;
+}
+
+const numberFrom =
+  (min: number, max: number) =>
+  (text: string): number => {
+    const value = parseDecimal(text.trim()) ?? NaN;
+    if (value >= min && value <= max) return value;
+    throw new InvalidArgumentError(`It must be a number from ${min} to ${max}.`);
+  };
+
+const isSameFile = (a: string, b = ''): boolean =>
+  existsSync(a) && existsSync(b) && realpathSync.native(a) === realpathSync.native(b);
+
+/** Beside the bag, and never over the route, which is often named like it. */
+function truthPathOf({ out, route }: Options): string {
+  const path = out.replace(/\.mcap$/i, '.tum');
+  return isSameFile(path, route) ? out.replace(/\.mcap$/i, '.truth.tum') : path;
+}
+
+async function run(options: Options): Promise<void> {
+  const { out, seconds: askedSeconds, fog, rain, ...named } = options;
+  if (!/\.mcap$/i.test(out)) throw new InputError(`${out}: --out must end in .mcap`);
+  const network = new LocalNetwork();
+  const parameters = { ...named, fog_visibility: fog, rain_rate: rain };
+  const simulator = await openSimulator(network.createBus({ name: 'simulator', parameters, log }), () => network.now);
+  try {
+    const { rateHz } = simulator.simulation.lidar.spec;
+    const seconds = Math.max(askedSeconds ?? simulator.measureSeconds(), 1 / rateHz);
+    if (seconds > MAX_SECONDS) {
+      throw new InputError(`${options.route}: lasts ${Math.round(seconds)} s, over the limit of ${MAX_SECONDS} s`);
+    }
+    const truthPath = truthPathOf(options);
+    let sweeps = 0;
+    await withProgress('sweeps', Math.round(seconds * rateHz), (progress) => {
+      const onSweep = (): void => {
+        sweeps++;
+        progress.advance();
+      };
+      return recordSimulation({ network, simulator, seconds, bagPath: out, truthPath, log, onSweep });
+    });
+    const count = `${sweeps} sweep${sweeps === 1 ? '' : 's'}`;
+    log.info(`Wrote ${count} over ${seconds.toFixed(1)} s to ${out}, and the true poses to ${truthPath}.`);
+  } finally {
+    await simulator.node.close();
+  }
+}
+
+const MOUNT = 'x,y,z,roll,pitch,yaw';
+
+export const command = new Command('simulate')
+  .summary('record a simulated run')
+  .description('Records a simulated run with its true poses, which also go to a .tum file beside the bag.')
+  .requiredOption('--world <file>', 'an SDF world, a mesh (DAE, STL, OBJ, glTF) or a map_server YAML file')
+  .requiredOption('--out <file>', 'the .mcap bag to write')
+  .option(
+    '--lidar <preset|file>',
+    `${Object.keys(LIDAR_PRESETS).join(', ')}, a YAML or SDF file, or a sensor's name in the world ` +
+      "(default: the world's first sensor, or rplidar-a2)",
+  )
+  .option('--route <file>', "the base's poses as a TUM file, or none to stand still (default: a tour of the floor)")
+  .option(
+    `--mount <${MOUNT}>`,
+    "the sensor's pose on the base (default: 0.3 m up for a base on the floor)",
+    numbersLike(MOUNT),
+  )
+  .option('--start <x,y,yaw>', 'where the robot starts without a route file', numbersLike('x,y,yaw'))
+  .option(
+    '--seconds <s>',
+    'how long to record (default: the route, or one lap of the tour)',
+    numberFrom(0.01, MAX_SECONDS),
+  )
+  .option('--speed <m/s>', "the tour's top speed (default: 1)", numberFrom(0.05, 10))
+  .option('--fog <metres>', 'the visibility in fog', numberFrom(1, 1e6))
+  .option('--rain <mm/h>', 'the rate of rain', numberFrom(0, 1000))
+  .addOption(new Option('--backend <name>', 'what computes the ranges').choices(LIDAR_BACKENDS).default('auto'))
+  .option('--no-noise', 'exact ranges, IMU and odometry')
+  .option('--seed <n>', 'seeds all noise (default: 1)', wholeNumber(0, 2 ** 32 - 1))
+  .addHelpText('after', examples('simulate --world maps/warehouse.sdf --lidar rplidar-a2 --out out/run.mcap'))
+  .action(run);
