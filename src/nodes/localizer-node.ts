@@ -1,5 +1,4 @@
 // The localizer on a bus: it wires the inputs to the ROS-free Localizer, and that to the outputs.
-import { messageOf } from '../errors.js';
 import type { PoseWithCovarianceStamped } from '../formats/messages.js';
 import { fromRollPitchYaw, type Pose } from '../geometry/pose.js';
 import { Localizer } from '../localizer/localizer.js';
@@ -78,8 +77,8 @@ export class LocalizerNode implements BusNode {
       const { 'initial_pose.x': x, 'initial_pose.y': y, 'initial_pose.z': z, 'initial_pose.yaw': yaw } = parameters;
       this.hint = { mapFromBase: { position: [x, y, z], orientation: fromRollPitchYaw(0, 0, yaw) } };
     }
-    if (typeof map === 'function') this.mapInput = new MapInput(context, map, (opened) => this.onMap(opened));
-    else this.onMap(map);
+    if (typeof map === 'function') this.mapInput = new MapInput(context, map, (opened) => this.replaceMap(opened));
+    else this.useMap(map);
     this.listen();
   }
 
@@ -120,12 +119,16 @@ export class LocalizerNode implements BusNode {
     context.own(bus.timer(TICK_SECONDS, () => this.onTick()));
   }
 
-  private onMap(map: NodeMap): void {
-    const replaced = this.map;
+  private useMap(map: NodeMap): void {
     this.map = map;
     if (this.localizer) this.localizer.setMap(map);
     else this.startLocalizer(map, this.options.poseStore?.load(map.key));
-    replaced?.close().catch((error) => this.context.bus.log.error(messageOf(error)));
+  }
+
+  private async replaceMap(map: NodeMap): Promise<void> {
+    const replaced = this.map;
+    this.useMap(map);
+    await replaced?.close();
   }
 
   private startLocalizer(map: NodeMap, savedPose?: Pose): void {

@@ -28,7 +28,7 @@ export class MapInput {
   constructor(
     private readonly context: NodeContext,
     private readonly openGrid: GridOpener,
-    private readonly adopt: (map: NodeMap) => void,
+    private readonly adopt: (map: NodeMap) => Promise<void>,
   ) {}
 
   listen(): void {
@@ -85,7 +85,7 @@ export class MapInput {
         if (this.closed) return await map.close();
         this.adopted = true;
         this.refusal = undefined;
-        this.adopt(map);
+        await this.adopt(map);
       } catch (error) {
         // The same map is worth another try unless the fault was its own.
         if (!(error instanceof InputError)) this.newestKey = '';

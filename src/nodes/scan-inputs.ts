@@ -27,7 +27,7 @@ export interface ScanSink {
   /** Undefined while there is no map. */
   planarMap(): boolean | undefined;
   rewound(): void;
-  /** Called once for each scan, in the order of arrival. */
+  /** Called once for each scan that has no better twin, in the order of arrival. */
   scan(scan: ReceivedScan): void;
 }
 
@@ -104,7 +104,6 @@ export class ScanInputs {
       this.sink.rewound();
     }
     this.motion.flush();
-    if (this.hasBetterTwin(lidar)) return;
     const stamp = headerStamp + lidar.clock.shiftSeconds;
     const spentMs = performance.now() - startedMs;
     this.held.push({ lidar, message, verdict, headerStamp, stamp, arrivedAt: lidar.heardAt, spentMs });
@@ -121,25 +120,32 @@ export class ScanInputs {
   }
 
   /** A 3D LiDAR's driver often sends each sweep twice, as a cloud and as one ring. The map decides which is used. */
+  private mayHaveBetterTwin({ isLaserScan }: Lidar): boolean {
+    const wanted = (this.sink.planarMap() ?? true) ? LASER_SCAN : POINT_CLOUD;
+    return isLaserScan !== (wanted === LASER_SCAN) && this.topics.some(([, type]) => type === wanted);
+  }
+
   private hasBetterTwin(lidar: Lidar): boolean {
-    if (this.lidars.length === 1 || lidar.isLaserScan === (this.sink.planarMap() ?? true)) return false;
-    return this.lidars.some(
-      ({ frame, isLaserScan, heardAt }) =>
-        frame === lidar.frame && isLaserScan !== lidar.isLaserScan && lidar.heardAt - heardAt < SILENT_SECONDS,
-    );
+    const isTwin = ({ frame, isLaserScan, heardAt }: Lidar): boolean =>
+      frame === lidar.frame && isLaserScan !== lidar.isLaserScan && lidar.heardAt - heardAt < SILENT_SECONDS;
+    return this.mayHaveBetterTwin(lidar) && this.lidars.some(isTwin);
   }
 
   private isDue({ lidar, verdict, stamp, arrivedAt }: HeldScan): boolean {
     const { tf, parameters, steady } = this.context;
     const waitedSeconds = steady.now() - arrivedAt;
     if (verdict === 'repeat' || verdict === 'stray' || waitedSeconds >= HOLD_SECONDS) return true;
-    // A LiDAR whose mount never comes must not go on delaying the others.
-    if (!tf.chain(parameters.base_frame_id, lidar.frame)) return arrivedAt - lidar.firstHeardAt > HOLD_SECONDS;
+    if (this.hasBetterTwin(lidar)) return true;
+    // Only a new LiDAR waits for its mount or its twin, or else it would go on delaying the others.
+    const isNew = arrivedAt - lidar.firstHeardAt <= HOLD_SECONDS;
+    if (isNew && (this.mayHaveBetterTwin(lidar) || !tf.chain(parameters.base_frame_id, lidar.frame)))
+      return steady.now() - lidar.firstHeardAt > HOLD_SECONDS;
     return !this.motion.awaitsOdometry(stamp);
   }
 
   private passOnOldest(): void {
     const [scan] = this.held.splice(0, 1);
+    if (this.hasBetterTwin(scan.lidar)) return;
     const { headerStamp, stamp, verdict } = scan;
     const startedMs = performance.now() - scan.spentMs;
     if (verdict === 'stray') this.sink.scan({ headerStamp, startedMs });

@@ -48,7 +48,9 @@ export class StatusOutputs {
         const inMap = points.map((coordinate, i) => coordinate + origin[i % 3]);
         this.mapCloud.publish(encodePointCloud2(this.header(), inMap));
       })
-      .catch((error) => this.context.bus.log.warn(`The map can't be shown: ${messageOf(error)}`));
+      .catch((error) => {
+        if (map === this.shownMap) this.context.bus.log.warn(`The map can't be shown: ${messageOf(error)}`);
+      });
   }
 
   private header(): Header {

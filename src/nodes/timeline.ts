@@ -7,6 +7,8 @@ const OTHER_CLOCK_SECONDS = 3;
 /** A lead or lag that is worth a diagnostic, and the jitter allowed in a clock's offset. */
 const SKEW_SECONDS = 0.5;
 const SCANS_TO_CONFIRM_OFFSET = 5;
+/** Scans that arrive closer together were held up on the way, and say nothing new about a clock. */
+const BURST_SECONDS = 0.09;
 export const SILENT_SECONDS = 2;
 /** How long a passing fault stays in the diagnostics. */
 export const REMEMBERED_SECONDS = 5;
@@ -27,7 +29,7 @@ export class SensorClock {
   spanSeconds = 0;
   onTimeline = false;
   /** The shift that the arrival times suggest, and for how many scans they have. */
-  skew = { seconds: 0, scans: 0 };
+  skew = { seconds: 0, scans: 0, countedAt: -Infinity };
   disorderedAt = -Infinity;
 
   constructor(readonly name: string) {}
@@ -136,14 +138,16 @@ export class Timeline {
     if (!leader || !(Math.abs(leader.heardAt - clock.heardAt) <= SILENT_SECONDS)) return;
     const seconds = leader.epoch + leader.shiftSeconds - clock.epoch;
     const { skew } = clock;
-    if (atScan) {
+    if (atScan && leader.heardAt - skew.countedAt >= BURST_SECONDS) {
+      skew.countedAt = leader.heardAt;
       skew.scans = Math.abs(seconds - skew.seconds) < SKEW_SECONDS ? skew.scans + 1 : 1;
       skew.seconds += (seconds - skew.seconds) / Math.min(skew.scans, SCANS_TO_CONFIRM_OFFSET);
     }
     if (Math.abs(seconds) < OTHER_CLOCK_SECONDS && Math.abs(seconds - clock.shiftSeconds) > Math.abs(seconds))
       clock.shiftSeconds = 0;
     clock.onTimeline = Math.abs(seconds - clock.shiftSeconds) < OTHER_CLOCK_SECONDS;
-    if (clock.onTimeline || !atScan || skew.scans < SCANS_TO_CONFIRM_OFFSET) return;
+    const confirmed = skew.scans >= SCANS_TO_CONFIRM_OFFSET && Math.abs(seconds - skew.seconds) < SKEW_SECONDS;
+    if (clock.onTimeline || !confirmed) return;
     clock.shiftSeconds = skew.seconds;
     clock.onTimeline = true;
   }

@@ -11,14 +11,8 @@ import type { MapCalls } from './map-worker.js';
 import { WorkerExecutor, type WorkerExecutorOptions } from './worker-executor.js';
 import { WorkerLink } from './worker-link.js';
 
-async function inMapWorker<Result>(log: Log, work: (link: WorkerLink<MapCalls>) => Promise<Result>): Promise<Result> {
-  const link = new WorkerLink<MapCalls>(new URL('map-worker.js', import.meta.url), log);
-  try {
-    return await work(link);
-  } finally {
-    await link.close();
-  }
-}
+const startMapWorker = (log: Log): WorkerLink<MapCalls> =>
+  new WorkerLink(new URL('map-worker.js', import.meta.url), log);
 
 /** V8 does not count shared memory as a reason to collect, so replaced maps would pile up. */
 function collectGarbage(): void {
@@ -26,32 +20,40 @@ function collectGarbage(): void {
   (runInNewContext('gc') as () => void)();
 }
 
+/** `outline` is at hand, or else the path of a map that is read again if someone wants to see it. */
 async function openPrepared(
   prepared: PreparedMap,
   key: string,
-  outline: () => Promise<Cloud>,
+  outline: Cloud | string,
   options: WorkerExecutorOptions,
 ): Promise<NodeMap> {
   const matcher = await openMatcher(prepared);
   const executor = new WorkerExecutor(prepared, options);
   await executor.start();
-  const close = async (): Promise<void> => {
-    await executor.close();
-    setImmediate(collectGarbage);
+  let outliner: WorkerLink<MapCalls> | undefined;
+  return {
+    key,
+    matcher,
+    executor,
+    async outline() {
+      if (typeof outline !== 'string') return outline;
+      void outliner?.close();
+      outliner = startMapWorker(options.log);
+      return outliner.lastCall('outlineFile', outline);
+    },
+    async close() {
+      await Promise.all([executor.close(), outliner?.close()]);
+      setImmediate(collectGarbage);
+    },
   };
-  return { key, matcher, executor, outline, close };
 }
 
 export async function openMapFile(path: string, options: WorkerExecutorOptions): Promise<NodeMap> {
-  const prepared = await inMapWorker(options.log, (link) => link.call('prepareFile', path));
-  const outline = (): Promise<Cloud> => inMapWorker(options.log, (link) => link.call('outlineFile', path));
-  return openPrepared(prepared, await realpath(path), outline, options);
+  const prepared = await startMapWorker(options.log).lastCall('prepareFile', path);
+  return openPrepared(prepared, await realpath(path), path, options);
 }
 
-/** Made out here so that it does not keep the grid's cells alive. */
-const resolving = (outline: Cloud) => (): Promise<Cloud> => Promise.resolve(outline);
-
 export async function openMapGrid(grid: OccupancyGrid, key: string, options: WorkerExecutorOptions): Promise<NodeMap> {
-  const { prepared, outline } = await inMapWorker(options.log, (link) => link.call('prepareGrid', grid));
-  return openPrepared(prepared, key, resolving(outline), options);
+  const { prepared, outline } = await startMapWorker(options.log).lastCall('prepareGrid', grid);
+  return openPrepared(prepared, key, outline, options);
 }

@@ -22,6 +22,8 @@ export class OutputFolder {
     readonly path: string,
     private readonly inputs: readonly string[],
   ) {
+    if (writingTo(path, () => statSync(path, { throwIfNoEntry: false }))?.isDirectory() === false)
+      throw new InputError(`${path}: is a file, but --out must name a folder`);
     this.made = writingTo(path, () => mkdirSync(resolve(path), { recursive: true }));
     this.staging = writingTo(path, () => mkdtempSync(join(path, '.partial-')));
   }

@@ -40,6 +40,8 @@ export interface ReplaySetup {
 }
 
 export interface ReplayPlan {
+  /** One line for the user. */
+  readonly summary: string;
   readonly parameters: LocalizerParameters;
   readonly lidars: readonly BagTopic[];
   /** The IMU and the odometry, where they are read from topics. */
@@ -144,7 +146,6 @@ export async function planReplay(source: NamedBag, setup: ReplaySetup, planarMap
   if (odomTopic !== undefined || odometry) odom = '';
   const odometryFrom = odometry?.name ?? (odom ? `tf (${odom})` : 'none');
   const scanNames = lidars.map(({ name }) => name).join(' and ');
-  source.log.info(`Scans: ${scanNames}. Base: ${base}. Odometry: ${odometryFrom}. IMU: ${imu?.name ?? 'none'}.`);
 
   const namesOf = (type: string): string[] => lidars.filter((lidar) => lidar.type === type).map(({ name }) => name);
   return {
@@ -160,6 +161,7 @@ export async function planReplay(source: NamedBag, setup: ReplaySetup, planarMap
       imu_topic: imu?.name ?? '',
       odom_topic: odometry?.name ?? '',
     },
+    summary: `Scans: ${scanNames}. Base: ${base}. Odometry: ${odometryFrom}. IMU: ${imu?.name ?? 'none'}.`,
     lidars,
     companions: [imu, odometry].flatMap((topic) => topic ?? []),
     tfTopics,

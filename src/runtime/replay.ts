@@ -43,6 +43,7 @@ function openPlayers(bus: Bus, plan: ReplayPlan): Map<string, (message: never) =
 }
 
 export async function replay({ source: { bag, log }, plan, map, threads, observer }: ReplayOptions): Promise<void> {
+  log.info(plan.summary);
   const network = new LocalNetwork(plan.startSeconds);
   const players = openPlayers(network.createBus({ name: 'player', log }), plan);
   const bus = network.createBus({ name: 'localizer', log });

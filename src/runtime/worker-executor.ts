@@ -54,7 +54,7 @@ export class WorkerExecutor implements SearchExecutor {
 
   async close(): Promise<void> {
     this.closed = true;
-    await Promise.race([this.link?.call('close').catch(() => {}), sleep(CLOSING_MS)]);
+    await Promise.race([this.link?.call('close').catch(() => {}), sleep(CLOSING_MS, undefined, { ref: false })]);
     await this.link?.close();
   }
 

@@ -52,6 +52,14 @@ export class WorkerLink<Served extends Calls> {
     }) as ReturnType<Served[Name]>;
   }
 
+  /** A call after which the worker ends. */
+  lastCall<Name extends keyof Served & string>(
+    name: Name,
+    ...input: Parameters<Served[Name]>
+  ): ReturnType<Served[Name]> {
+    return this.call(name, ...input).finally(() => this.close()) as ReturnType<Served[Name]>;
+  }
+
   async close(): Promise<void> {
     await this.worker.terminate();
   }

@@ -1,0 +1,176 @@
+import assert from 'node:assert/strict';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { writeMap } from '../../dist/formats/map-file.js';
+import { decodePointCloud2 } from '../../dist/formats/point-cloud2.js';
+import { DEFAULT_QOS } from '../../dist/nodes/bus.js';
+import { createLocalizerNode } from '../../dist/runtime/live-localizer.js';
+import { SavedPoseFile, savedPosePath } from '../../dist/runtime/saved-pose.js';
+import { assertClose, assertPoseClose } from '../support/assertions.js';
+import { scratchFolder } from '../support/environment.js';
+import { flatGrid, mapMessage, truePose } from '../support/flat-robot.js';
+import { keptLog, NodeRig } from '../support/node-rig.js';
+
+describe('the live localizer', () => {
+  const rosHome = process.env.ROS_HOME;
+  let rigs, workers, mapFile;
+  const noteWorker = (worker) => workers.push(worker);
+  const running = () => workers.filter(({ threadId }) => threadId !== -1);
+
+  before(async () => writeMap((mapFile = join(scratchFolder(), 'my flat.yaml')), flatGrid()));
+  beforeEach(() => {
+    [rigs, workers] = [[], []];
+    process.env.ROS_HOME = scratchFolder();
+    process.on('worker', noteWorker);
+  });
+  afterEach(async () => {
+    for (const { node } of rigs) await node.close();
+    process.off('worker', noteWorker);
+    if (rosHome === undefined) delete process.env.ROS_HOME;
+    else process.env.ROS_HOME = rosHome;
+    assert.equal(running().length, 0, 'workers left running');
+  });
+
+  async function start(parameters, namespace) {
+    rigs.push(await NodeRig.start({ parameters, namespace, open: createLocalizerNode }));
+    return rigs.at(-1);
+  }
+
+  /** Drives on while the workers work. */
+  async function driveUntil(rig, isDone, inputs) {
+    for (let scans = 0; !isDone(); scans++) {
+      assert.ok(scans < 600, `it never happened:\n${rig.log.lines.join('\n')}`);
+      rig.drive(0.1, inputs);
+      await sleep(30);
+    }
+  }
+  const untilTracking = (rig) => driveUntil(rig, () => rig.state === 'tracking');
+  const untilShown = (rig, maps) => driveUntil(rig, () => rig.heard.mapCloud.length === maps);
+
+  it('names the lack of a map, a map server that it cannot hear, and a map with no obstacle', async () => {
+    const rig = await start();
+    const volatile = rig.bus.publisher('map', 'nav_msgs/msg/OccupancyGrid', DEFAULT_QOS);
+    rig.drive(1);
+    assert.match(rig.diagnosis.message, /^searching: No map yet on map.*Nothing can arrive on map: .*volatile/);
+    volatile.close();
+    rig.send('map', { ...mapMessage(), data: new Int8Array(3) });
+    rig.drive(1);
+    assert.match(rig.diagnosis.message, /can't be used: .*holds 3/);
+    rig.send('map', { ...mapMessage(), data: flatGrid().cells.fill(0) });
+    await driveUntil(rig, () => /can't be used: .*obstacle/.test(rig.diagnosis.message));
+    rig.send('map', mapMessage());
+    await untilTracking(rig);
+    rig.assertTracked();
+  });
+
+  it('keeps its track through new maps, prepares only the last of a burst, and ignores one sent again', async () => {
+    const rig = await start();
+    rig.send('map', mapMessage());
+    await untilTracking(rig);
+    rig.forget();
+    for (const cell of [1, 2, 3, 4]) rig.send('map', mapMessage(flatGrid([cell])));
+    await driveUntil(rig, () => workers.length === 6 && running().length === 1);
+    rig.send('map', mapMessage(flatGrid([4])));
+    const until = rig.seconds + 1;
+    await driveUntil(rig, () => rig.seconds > until);
+    assert.equal(workers.length, 6);
+    assert.ok(rig.heard.state.every(({ data }) => data === 'tracking'));
+    rig.assertTracked({ atLeast: 10 });
+    const { points } = decodePointCloud2(rig.heard.mapCloud.at(-1));
+    assertClose(points.subarray(0, 6), [-0.3, -0.5, 0, 0, 0, 0], 1e-5);
+  });
+
+  it('takes no second map with first_map_only', async () => {
+    const rig = await start({ first_map_only: true });
+    for (const cell of [1, 2]) rig.send('map', mapMessage(flatGrid([cell])));
+    await untilTracking(rig);
+    rig.send('map', mapMessage(flatGrid([3])));
+    await sleep(50);
+    assert.equal(workers.length, 2);
+  });
+
+  it('reads map_file, and refuses one that is missing', async () => {
+    const rig = await start({ map_file: mapFile });
+    await untilTracking(rig);
+    rig.assertTracked();
+    await untilShown(rig, 1);
+    await assert.rejects(start({ map_file: 'nowhere.yaml' }), {
+      name: 'InputError',
+      message: /^nowhere.yaml: no such/,
+    });
+  });
+
+  it('goes on tracking when its worker is killed, and searches with a new one', async () => {
+    const rig = await start({ map_file: mapFile });
+    await untilTracking(rig);
+    await untilShown(rig, 1);
+    rig.forget();
+    await Promise.all(running().map((worker) => worker.terminate()));
+    rig.drive(1);
+    rig.assertTracked({ atLeast: 10 });
+    rig.network.call('/reinitialize_global_localization');
+    rig.drive(0.2);
+    assert.equal(rig.state, 'searching');
+    await sleep(1);
+    await Promise.all(running().map((worker) => worker.terminate()));
+    await untilTracking(rig);
+    rig.assertTracked();
+    assert.match(rig.log.lines.join('\n'), /worker was lost, and is being replaced/);
+  });
+
+  describe('saves its last trusted pose', () => {
+    it('by map and namespace, and looks there first after a restart without trusting it', async () => {
+      const rig = await start({ map_file: mapFile }, 'r1');
+      await untilTracking(rig);
+      rig.drive(0.5);
+      await rig.node.close();
+      const path = savedPosePath('/r1/localizer');
+      const { version, poses } = JSON.parse(readFileSync(path, 'utf8'));
+      assert.deepEqual([version, poses.length, readdirSync(dirname(path))], [1, 1, ['localizer.json']]);
+      assertPoseClose(poses[0], truePose(rig.seconds), 0.04);
+
+      // Nothing is awaited while they drive, so no search can answer.
+      const [again, other] = [await start({ map_file: mapFile }, 'r1'), await start({ map_file: mapFile }, 'r2')];
+      for (const next of [again, other])
+        next.drive(0.3, { motion: null, scan: (_, stamp) => next.sendScan(rig.seconds, stamp) });
+      assert.deepEqual([again.state, again.heard.poses], ['searching', []]);
+      assert.deepEqual(
+        [again, other].map(({ heard }) => heard.hypotheses.at(-1).poses.length),
+        [1, 0],
+      );
+    });
+
+    it('unless save_pose_rate is off', async () => {
+      const rig = await start({ map_file: mapFile, save_pose_rate: -1 });
+      await untilTracking(rig);
+      await rig.node.close();
+      assert.equal(existsSync(savedPosePath('/localizer')), false);
+    });
+
+    it('over a file that is damaged or of another version, with a warning', async () => {
+      const path = join(scratchFolder(), 'poses.json');
+      const future = { version: 2, poses: [{ map: 'm', position: [1, 2, 3], orientation: [0, 0, 0, 1] }] };
+      for (const content of ['{"version": 1, "po', JSON.stringify(future)]) {
+        writeFileSync(path, content);
+        const log = keptLog();
+        const store = new SavedPoseFile(path, log);
+        assert.deepEqual([store.load('m'), log.lines.length], [undefined, 1]);
+        for (const seconds of [1, 2]) store.save('m', truePose(seconds));
+        await store.close();
+        assertPoseClose(new SavedPoseFile(path, log).load('m'), truePose(2), 1e-9);
+      }
+    });
+
+    it('or warns once where it cannot', async () => {
+      const path = join(scratchFolder(), 'poses.json');
+      const log = keptLog();
+      const store = new SavedPoseFile(path, log);
+      mkdirSync(path);
+      for (const seconds of [1, 2]) store.save('m', truePose(seconds));
+      await store.close();
+      assert.equal(log.lines.length, 1);
+      assert.deepEqual(readdirSync(dirname(path)), ['poses.json']);
+    });
+  });
+});

@@ -1,0 +1,39 @@
+// Runs `replay` and `locate` as a user does, and reads back what they give.
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { scanlock, scratchFolder } from './environment.js';
+
+export function readPoses(folder) {
+  const [names, ...lines] = readFileSync(join(folder, 'poses.csv'), 'utf8').trimEnd().split('\n');
+  assert.equal(names, 'stamp,state,confidence,x,y,z,qx,qy,qz,qw,ms');
+  return lines.map((line) => {
+    const cells = line.split(',');
+    assert.equal(cells.length, 11);
+    const [stamp, , confidence, x, y, z, qx, qy, qz, qw, ms] = cells.map(Number);
+    const pose = cells[3] === '' ? undefined : { position: [x, y, z], orientation: [qx, qy, qz, qw] };
+    return { stamp, state: cells[1], confidence, pose, ms };
+  });
+}
+
+export function replay(bag, map, flags = [], options = {}) {
+  const out = join(scratchFolder(), 'out');
+  const { status, stdout, stderr } = scanlock(['replay', bag, '--map', map, '--out', out, ...flags], options);
+  assert.equal(status, 0, stderr);
+  return { out, stdout, stderr, rows: readPoses(out) };
+}
+
+export function locate(inputs, map, flags = []) {
+  const { status, stdout, stderr } = scanlock(['locate', ...inputs, '--map', map, '--json', ...flags]);
+  assert.equal(status, 0, stderr);
+  const rows = stdout.trimEnd().split('\n');
+  return rows.map((line) => JSON.parse(line)).map((row) => ({ ...row, pose: row.position ? row : undefined }));
+}
+
+/** That the command fails with one line, which matches. */
+export function assertRefused(args, message) {
+  const { status, stderr } = scanlock(args);
+  assert.equal(status, 1, stderr);
+  assert.equal(stderr.trimEnd().split('\n').length, 1, stderr);
+  assert.match(stderr, message);
+}
