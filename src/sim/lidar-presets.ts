@@ -10,7 +10,7 @@ const degrees = (count: number, min: number, max: number): AngleSpan => ({
 const fullCircle = (count: number): AngleSpan => degrees(count, -180, 180 - 360 / count);
 const LEVEL = degrees(1, 0, 0);
 
-/** Fields of view, rates and ranges follow the makers' data sheets. These give no dropout rate, so it is nominal. */
+/** Fields of view, rates and ranges are the makers' nominal ones. They give no dropout rate, so that is an estimate. */
 export const LIDAR_PRESETS: Readonly<Record<string, LidarSpec>> = {
   // Slamtec RPLIDAR A2M8: 8,000 samples a second.
   'rplidar-a2': {
@@ -42,7 +42,7 @@ export const LIDAR_PRESETS: Readonly<Record<string, LidarSpec>> = {
     rangeSigmaMetres: 0.015,
     dropout: 0.002,
   },
-  // Ouster OS1-64 with uniform beams, in mode 1024x10.
+  // Ouster OS1-64, second generation, with uniform beams, in mode 1024x10.
   'os1-64': {
     azimuths: fullCircle(1024),
     elevations: degrees(64, -22.5, 22.5),

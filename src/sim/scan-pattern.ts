@@ -9,6 +9,7 @@ import {
   toRotationVector,
 } from '../geometry/pose.js';
 import { angleStep, type LidarSpec } from './lidar-spec.js';
+import { isJump } from './scene.js';
 import { COLUMN_FLOATS } from './tracer.js';
 
 // The sensor's pose is asked for at this many steps of a sweep: at 10 Hz and 5 m/s², 0.03 mm is lost between them.
@@ -54,25 +55,39 @@ export function sampleColumnPoses(
 ): void {
   const last = offsetSeconds.length - 1;
   const stride = Math.max(1, Math.ceil(last / POSE_STEPS));
-  let from = worldFromSensorAt(startSeconds);
+  const poseOf = (column: number): Pose => worldFromSensorAt(startSeconds + offsetSeconds[column]);
+  let from = poseOf(0);
   poses.set([...toRotationMatrix(from.orientation), ...from.position]);
+  const fill = (first: number, end: number, to: Pose): void => {
+    // A teleported sensor was never in between, so the jump is narrowed down to one column.
+    if (end - first > 1 && isJump(from, to)) {
+      const middle = (first + end) >> 1;
+      fill(first, middle, poseOf(middle));
+      fill(middle, end, to);
+    } else {
+      fillSteadily(poses, first, end, from, to);
+      from = to;
+    }
+  };
   for (let first = 0; first < last; first += stride) {
     const end = Math.min(first + stride, last);
-    const to = worldFromSensorAt(startSeconds + offsetSeconds[end]);
-    const turn = multiply(conjugate(from.orientation), to.orientation);
-    const r = toRotationMatrix(fromRotationVector(scale(toRotationVector(turn), 1 / (end - first))));
-    const step = scale(subtract(to.position, from.position), 1 / (end - first));
-    // Each column is the one before it, turned and moved by an equal step.
-    for (let at = first * COLUMN_FLOATS; at < end * COLUMN_FLOATS; at += COLUMN_FLOATS) {
-      for (let row = 0; row < 3; row++) {
-        const source = at + row * 3;
-        for (let i = 0; i < 3; i++) {
-          poses[source + COLUMN_FLOATS + i] =
-            poses[source] * r[i] + poses[source + 1] * r[3 + i] + poses[source + 2] * r[6 + i];
-        }
-        poses[at + COLUMN_FLOATS + 9 + row] = poses[at + 9 + row] + step[row];
+    fill(first, end, poseOf(end));
+  }
+}
+
+/** Makes each column after `first` the one before it, turned and moved by an equal step. */
+function fillSteadily(poses: Float64Array, first: number, end: number, from: Pose, to: Pose): void {
+  const turn = multiply(conjugate(from.orientation), to.orientation);
+  const r = toRotationMatrix(fromRotationVector(scale(toRotationVector(turn), 1 / (end - first))));
+  const step = scale(subtract(to.position, from.position), 1 / (end - first));
+  for (let at = first * COLUMN_FLOATS; at < end * COLUMN_FLOATS; at += COLUMN_FLOATS) {
+    for (let row = 0; row < 3; row++) {
+      const source = at + row * 3;
+      for (let i = 0; i < 3; i++) {
+        poses[source + COLUMN_FLOATS + i] =
+          poses[source] * r[i] + poses[source + 1] * r[3 + i] + poses[source + 2] * r[6 + i];
       }
+      poses[at + COLUMN_FLOATS + 9 + row] = poses[at + 9 + row] + step[row];
     }
-    from = to;
   }
 }

@@ -1,3 +1,4 @@
+import { InputError } from '../errors.js';
 import type { Random } from '../geometry/random.js';
 
 export interface Weather {
@@ -12,6 +13,8 @@ const DROPLET_ECHO_METRES = 5;
 
 /** The share of light lost per metre: Koschmieder's law for fog, and 1.076 R^0.67 dB/km for rain. */
 export function extinctionPerMetre({ fogVisibilityMetres = Infinity, rainMmPerHour = 0 }: Weather): number {
+  if (!(fogVisibilityMetres > 0)) throw new InputError(`fog visibility must be over 0 m, not ${fogVisibilityMetres}`);
+  if (!(rainMmPerHour >= 0)) throw new InputError(`rain must be 0 mm an hour or more, not ${rainMmPerHour}`);
   return Math.log(20) / fogVisibilityMetres + (1.076 * rainMmPerHour ** 0.67 * Math.LN10) / 10_000;
 }
 

@@ -156,9 +156,24 @@ describe('scan patterns', () => {
     assert.ok(cellsSeen({ ...mid360, nonRepeating: false }, 10) < 0.25);
   });
 
+  it('never fire from between the two places of a teleport', () => {
+    const rooms = [box([0, 0, 0], [4, 4, 4]), box([50, 0, 0], [4, 4, 4])];
+    const sensorAt = (seconds) => ({ ...IDENTITY, position: [seconds < 0.034 ? 0 : 50, 0, 0] });
+    const { ranges } = new Lidar({ world: { bodies: rooms }, spec: vlp16, noise: false }).sweep(sensorAt, 0);
+    assertClose(ranges, cleanSweep(vlp16, rooms).ranges, 1e-4);
+  });
+
   it('may be a single ray', () => {
     const one = { count: 1, min: 0, max: 0 };
     assert.deepEqual([...cleanSweep({ ...vlp16, azimuths: one, elevations: one }).ranges], [8]);
+  });
+});
+
+describe('weather', () => {
+  it('is refused where it makes no sense', () => {
+    const lidarIn = (weather) => () => new Lidar({ world: { bodies: [] }, spec: vlp16, weather });
+    assert.throws(lidarIn({ fogVisibilityMetres: 0 }), /InputError: fog visibility must be over 0 m, not 0/);
+    assert.throws(lidarIn({ rainMmPerHour: -1 }), /InputError: rain must be/);
   });
 });
 

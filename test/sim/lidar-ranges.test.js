@@ -87,6 +87,10 @@ const CASES = {
     bodies: [box([500_000.3, 5_400_000.7, 301.5], ROOM.size)],
     sensorAt: standing([500_001.234, 5_400_000.567, 300.5]),
   },
+  'a floor 20 km across': {
+    bodies: [box([0, 0, 0], [20_000, 20_000, 0])],
+    sensorAt: standing([3, 4, 0.5], [0.02, 0.01, 1]),
+  },
   'an empty world': { bodies: [], sensorAt: standing([0, 0, 0]) },
   ...Object.fromEntries(
     Object.entries(LIDAR_PRESETS).map(([name, spec]) => [

@@ -22,10 +22,11 @@ export interface Tile {
   atlasY: number;
 }
 
-/** At least as many texels across a face as there are rays. */
+/** At least as many texels across a face as there are rays. A single ring needs so few rows that it gets the most. */
 export function faceSizeFor({ azimuths, elevations }: LidarSpec): number {
+  if (elevations.count === 1) return 1024;
   const finest = Math.min(...[azimuths, elevations].map((span) => Math.abs(angleStep(span)) || Infinity));
-  return Math.max(128, Math.min(1024, 2 ** Math.ceil(Math.log2(Math.PI / 2 / finest))));
+  return Math.max(256, Math.min(1024, 2 ** Math.ceil(Math.log2(Math.PI / 2 / finest))));
 }
 
 /**

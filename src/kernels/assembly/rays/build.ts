@@ -110,7 +110,8 @@ function split(first: i32, end: i32): i32 {
     v128.store(box, otherLow);
     v128.store(box, otherHigh, 16);
   }
-  return middle;
+  // Boxes that are not finite can all fall on one side.
+  return middle > first && middle < end ? middle : (first + end) >> 1;
 }
 
 /** Until a child is built, its reference holds its first box and the word 16 bytes on holds its end. */
