@@ -22,7 +22,11 @@ export function parseTum(text: string): StampedPose[] {
   for (const [index, line] of text.split(/\r\n|\r|\n/).entries()) {
     const fields = fieldsOf(line.split('#')[0]);
     // Titles and column names come before the first pose, as comments or not.
-    if (poses.length === 0 && fields.filter((field) => parseDecimal(field) !== undefined).length * 2 <= fields.length) {
+    if (
+      poses.length === 0 &&
+      !/^[+-]?\.?\d/.test(fields[0]) &&
+      fields.filter((field) => parseDecimal(field) !== undefined).length < 4
+    ) {
       order = orderNamedBy(fieldsOf(line.replace(/^\s*#/, ''))) ?? order;
     } else if (fields.length > 0) {
       poses.push(parsePose(fields, order, `line ${index + 1}`));

@@ -1,5 +1,6 @@
 // MCAP files and ROS 1 bags are both a run of records, most of them packed in chunks, then an index.
 // This reads either one: by its index, or where a crash left none, by walking the records.
+import { setImmediate } from 'node:timers/promises';
 import type { InputFile } from '../files.js';
 import { MAX_RECORD_BYTES } from '../limits.js';
 import { type Block, type Channel, CUT_OFF, DAMAGED, type Storage, type StoredMessage } from './storage.js';
@@ -23,6 +24,7 @@ export interface RecordFormat {
 
 /** Messages outside any chunk are read in runs of about this size. */
 const RUN_BYTES = 1 << 20;
+const ZEROS = Buffer.alloc(10);
 
 export async function openRecordFile(file: InputFile, format: RecordFormat): Promise<Storage> {
   const index = indexOrNone(file, format);
@@ -76,6 +78,8 @@ async function walk(file: InputFile, format: RecordFormat): Promise<Storage> {
   const blocks: Block[] = [];
   let flaw: string | undefined;
   const add = async (read: () => StoredMessage[] | Promise<StoredMessage[]>): Promise<void> => {
+    // Reads are synchronous; this lets signals and timers through.
+    await setImmediate();
     try {
       let startSeconds = Infinity;
       for (const { channel, logSeconds } of await read()) {
@@ -90,17 +94,21 @@ async function walk(file: InputFile, format: RecordFormat): Promise<Storage> {
   const addRun = (start: number, end: number): Promise<void> =>
     add(() => messagesIn(file.read(start, end - start), format));
 
-  for (let runStart = format.firstRecordOffset, next = runStart; ;) {
-    const offset = next;
-    const record = format.measure((at, length) => file.read(offset + at, length));
-    next = offset + (record?.length ?? Infinity);
-    const endsRun = record?.kind !== 'content' || next > file.size || record.length > MAX_RECORD_BYTES;
-    if (endsRun || next - runStart >= RUN_BYTES) {
-      await addRun(runStart, endsRun ? offset : next);
-      runStart = next;
+  for (let runStart = format.firstRecordOffset, previous = runStart, offset = runStart; ;) {
+    const start = offset;
+    const record = format.measure((at, length) => file.read(start + at, length));
+    const next = start + (record?.length ?? Infinity);
+    const inRun = record?.kind === 'content' && next <= file.size && record.length <= MAX_RECORD_BYTES;
+    if (!inRun || start - runStart >= RUN_BYTES) {
+      // A power cut can leave the file's end as zeros, which may begin inside the previous message.
+      const torn = !record && file.read(start - 1, ZEROS.length).equals(ZEROS);
+      const end = torn ? previous : start;
+      if (end > runStart) await addRun(runStart, end);
+      runStart = inRun ? start : next;
     }
-    if (record?.kind === 'chunk') await add(() => readChunk(file, format, offset));
+    if (record?.kind === 'chunk') await add(() => readChunk(file, format, start));
     if (next > file.size) flaw = CUT_OFF;
     if (next > file.size || record?.kind === 'end') return { channels: [...format.channels.values()], blocks, flaw };
+    [previous, offset] = [start, next];
   }
 }

@@ -26,6 +26,10 @@ export class Lines {
     return Math.min(this.windowOffset + this.at, this.file.size);
   }
 
+  get ended(): boolean {
+    return this.offset === this.file.size;
+  }
+
   /** The words of the next line that has any, or undefined at the end of the file. */
   nextWords(): string[] | undefined {
     for (let line = this.next(); line !== undefined; line = this.next()) {

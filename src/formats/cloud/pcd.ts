@@ -44,7 +44,8 @@ function readHeader(lines: Lines): Header {
     const key = KEYS.find((name) => name === words?.[0].toUpperCase());
     if (words && key) header[key] = words.slice(1);
     else if (Object.keys(header).length === 0) throw new InputError('is not a PCD or PLY file');
-    else if (words) throw new InputError(`line ${lines.number}: ${quote(words[0])} is not part of a PCD header`);
+    else if (words && !lines.ended)
+      throw new InputError(`line ${lines.number}: ${quote(words[0])} is not part of a PCD header`);
     else throw new InputError('is cut off in its header');
   }
   return header;

@@ -66,7 +66,7 @@ function readHeader(lines: Lines): { format: string; elements: Element[] } {
   let format: string | undefined;
   const elements: Element[] = [];
   for (let words = lines.nextWords(); words?.[0].toLowerCase() !== 'end_header'; words = lines.nextWords()) {
-    if (!words) throw new InputError('is cut off in its header');
+    if (!words || lines.ended) throw new InputError('is cut off in its header');
     const [keyword, ...rest] = words.map((word) => word.toLowerCase());
     const count = parseCount(rest[1]);
     const property = keyword === 'property' ? propertyOf(rest) : undefined;

@@ -68,11 +68,15 @@ function describe(yaml: unknown, folder: string): Description {
   if (!mode) throw wrong('mode', `one of ${MODES.join(', ')}`);
   const negate = /^(1(\.0*)?|true|yes|on)$/.test(word('negate', '0'));
   if (!negate && !/^(0(\.0*)?|false|no|off)$/.test(word('negate', '0'))) throw wrong('negate', '0 or 1');
+  const [occupiedThreshold, freeThreshold] = [threshold('occupied_thresh'), threshold('free_thresh')];
+  if (mode !== 'raw' && freeThreshold > occupiedThreshold) {
+    throw new InputError(`free_thresh (${freeThreshold}) must be below occupied_thresh (${occupiedThreshold})`);
+  }
   return {
     imagePath: isAbsolute(image) ? image : join(folder, image),
     cellMetres,
     mapFromGrid: { x, y, yaw },
-    shading: { mode, negate, occupiedThreshold: threshold('occupied_thresh'), freeThreshold: threshold('free_thresh') },
+    shading: { mode, negate, occupiedThreshold, freeThreshold },
   };
 }
 
