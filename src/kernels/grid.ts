@@ -3,8 +3,6 @@ import type { Arena } from './arena.js';
 
 type Address = number;
 type Constant = { readonly value: number };
-/** A point list and its pose: x, y pairs, how many, then the position and the heading's cosine and sine. */
-type Placed = [pairs: Address, count: number, x: number, y: number, cosine: number, sine: number];
 
 export interface GridBuildKernel {
   useStamp(stamp: Address, radius: number, rowBytes: number, facingRadius: number): void;
@@ -20,6 +18,8 @@ export interface GridBuildKernel {
 
 export interface GridFieldKernel {
   readonly FACINGS: Constant;
+  readonly MAX_POINTS: Constant;
+  readonly WORK_BYTES: Constant;
   useField(
     classes: Address,
     nearness: Address,
@@ -27,15 +27,16 @@ export interface GridFieldKernel {
     width: number,
     height: number,
     reach: number,
-    tensors: Address,
-    normals: Address,
+    grain: number,
   ): void;
+  useScan(xs: Address, ys: Address, tensors: Address, normals: Address, work: Address): void;
   thin(points: Address, count: number, side: number, limit: number, slots: Address): number;
-  spreadOut(points: Address, count: number, originX: number, originY: number, scale: number, pairs: Address): void;
-  linearize(...args: [...Placed, scaleSquared: number, out: Address]): void;
-  countThrough(...args: [...Placed, slack: number]): number;
-  gatherEvidence(...args: [...Placed, tolerance: number, slack: number, contacts: Address, out: Address]): void;
-  supportOf(contacts: Address, count: number, shiftX: number, shiftY: number, turn: number): number;
+  spreadOut(points: Address, count: number, originX: number, originY: number, scale: number): void;
+  place(count: number, x: number, y: number, cosine: number, sine: number): void;
+  linearize(scaleSquared: number, out: Address): void;
+  countThrough(clear: number): number;
+  gatherEvidence(tolerance: number, out: Address): void;
+  supportOf(shiftX: number, shiftY: number, turn: number): number;
 }
 
 export interface GridSearchKernel {

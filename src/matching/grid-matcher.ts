@@ -24,17 +24,16 @@ const MAX_CORRELATIVE_LEAVES = 40_000;
 export class GridMatcher implements MapMatcher {
   readonly planar = true;
   private readonly scan: FieldScan;
-  private readonly refinement: Refinement;
   private readonly evidence: Evidence;
   private readonly space: SearchSpace;
   private readonly placeSearch: PlaceSearch;
 
   constructor({ memory, field, lattice }: PreparedGrid) {
     this.scan = new FieldScan(new Arena(memory), field);
-    this.refinement = new Refinement(this.scan);
-    this.evidence = new Evidence(this.scan, this.refinement);
+
+    this.evidence = new Evidence(this.scan, new Refinement(this.scan));
     this.space = new SearchSpace(this.scan, lattice);
-    this.placeSearch = new PlaceSearch(this.space, this.refinement, this.evidence);
+    this.placeSearch = new PlaceSearch(this.space, this.evidence);
   }
 
   track(scan: Scan, prediction: PoseWindow): Match {
@@ -43,6 +42,7 @@ export class GridMatcher implements MapMatcher {
     let best = this.settle(window.centre, window);
     if (!this.suffices(best, window) && this.space.cover(window)) {
       for (const start of this.searchWindow(window, best.score)) {
+        if (this.scan.cellsBetween(start, best.pose) < this.space.lattice.pitchCells) continue;
         const other = this.settle(start, window);
         if (merit(other, window) > merit(best, window)) best = other;
       }
@@ -61,7 +61,7 @@ export class GridMatcher implements MapMatcher {
 
   /** Refines, then takes back any movement along the directions that the scan leaves open. */
   private settle(start: PlanarPose, { centre }: FieldWindow): Assessment {
-    const refined = this.evidence.assess(this.refinement.refine(start));
+    const refined = this.evidence.assessBestNear(start);
     let { x, y, yaw } = refined.pose;
     let isOpen = false;
     for (const { motion, reading, support } of refined.constraints) {

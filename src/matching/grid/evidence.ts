@@ -1,7 +1,8 @@
 // How well a scan agrees with the map at a pose, and which motions that agreement rules out.
+import { solveSymmetric } from '../../geometry/matrix.js';
 import type { PlanarPose } from '../../geometry/pose.js';
 import type { Fit } from '../matcher.js';
-import { type FieldScan, MAX_POINTS } from './field-scan.js';
+import { type FieldScan } from './field-scan.js';
 import type { Refinement } from './refinement.js';
 
 const ON_SURFACE_GRAINS = 2;
@@ -9,6 +10,8 @@ const ON_SURFACE_GRAINS = 2;
 const CLEAR_GRAINS = 3;
 /** A beam through a wall loses its own credit and this many other points'. */
 export const THROUGH_PENALTY = 0.5;
+/** Corners and noise put fewer points than this on far faces. */
+const BURIED_SHARE = 0.12;
 
 /** One of three independent ways for the pose to move. */
 export interface Constraint {
@@ -25,69 +28,68 @@ export interface Assessment {
   readonly fit: Fit;
   readonly score: number;
   readonly constraints: readonly Constraint[];
+  /** Where to refine from again, if many points have settled on the far faces of walls. */
+  readonly unburied?: PlanarPose;
 }
 
 export class Evidence {
-  private readonly contacts: number;
   private readonly sums: Float32Array;
 
   constructor(
     private readonly scan: FieldScan,
     private readonly refinement: Refinement,
   ) {
-    this.contacts = scan.arena.allocate(16 * MAX_POINTS);
-    this.sums = scan.arena.array(Float32Array, 4);
+    this.sums = scan.arena.array(Float32Array, 10);
+  }
+
+  /** Refines and assesses. The field draws points to either face of a thick wall, so it may take a second try. */
+  assessBestNear(start: PlanarPose): Assessment {
+    const first = this.assess(this.refinement.refine(start));
+    if (!first.unburied) return first;
+    const second = this.assess(this.refinement.refine(first.unburied));
+    return second.score > first.score ? second : first;
   }
 
   assess(pose: PlanarPose): Assessment {
-    const { kernel, pairs, count, field } = this.scan;
-    const { x, y, yaw } = pose;
-    const { sums, contacts } = this;
-    const tolerance = ON_SURFACE_GRAINS * field.grainCells;
-    const clear = CLEAR_GRAINS * field.grainCells;
-    kernel.gatherEvidence(
-      pairs.byteOffset,
-      count,
-      x,
-      y,
-      Math.cos(yaw),
-      Math.sin(yaw),
-      tolerance,
-      clear,
-      contacts,
-      sums.byteOffset,
-    );
+    const { kernel, count, field } = this.scan;
+    const { sums } = this;
+    // This also places the scan for what follows.
+    const { hessian } = this.refinement.linearize(pose, pose, field.grainCells, count);
+    const through = kernel.countThrough(CLEAR_GRAINS * field.grainCells);
+    kernel.gatherEvidence(ON_SURFACE_GRAINS * field.grainCells, sums.byteOffset);
     const share = 1 / Math.max(1, count);
-    const constraints = this.constraintsAt(pose, sums[0]);
+    const constraints = this.constraintsOf(hessian);
     const fit = {
       pointCount: count,
       onSurface: sums[0] * share,
-      throughSurface: sums[1] * share,
-      unmapped: sums[2] * share,
+      throughSurface: through * share,
+      unmapped: sums[1] * share,
       weakestSupport: Math.min(constraints[0].support, constraints[1].support),
     };
-    return { pose, fit, score: Math.max(0, sums[3] - THROUGH_PENALTY * sums[1]) * share, constraints };
+    const back =
+      sums[3] * share > BURIED_SHARE
+        ? solveSymmetric([sums[6] + 1, sums[7], sums[7], sums[8] + 1], [sums[4], sums[5]])
+        : undefined;
+    const unburied = back && { x: pose.x + back[0], y: pose.y + back[1], yaw: pose.yaw };
+    return { pose, fit, score: Math.max(0, sums[2] - THROUGH_PENALTY * through) * share, constraints, unburied };
   }
 
   /** The share of the first `points` that go through a wall even if the pose is `errorCells` off. */
-  throughShare({ x, y, yaw }: PlanarPose, points: number, errorCells: number): number {
-    const { kernel, pairs, field } = this.scan;
-    const count = Math.min(points, this.scan.count);
-    const clear = CLEAR_GRAINS * field.grainCells + errorCells;
-    return kernel.countThrough(pairs.byteOffset, count, x, y, Math.cos(yaw), Math.sin(yaw), clear) / count;
+  throughShare(pose: PlanarPose, points: number, errorCells: number): number {
+    const count = this.scan.place(pose, points);
+    return this.scan.kernel.countThrough(CLEAR_GRAINS * this.scan.field.grainCells + errorCells) / count;
   }
 
   /** The Hessian's principal translations, and the turn about the point where turning is independent of them. */
-  private constraintsAt(pose: PlanarPose, contactCount: number): Constraint[] {
-    const { kernel, field, typicalRange } = this.scan;
-    const h = this.refinement.linearize(pose, pose, field.grainCells, Infinity).hessian;
+  private constraintsOf(h: number[]): Constraint[] {
+    const { kernel, typicalRange } = this.scan;
     const axis = Math.atan2(2 * h[1], h[0] - h[4]) / 2;
     const translation = (x: number, y: number): Constraint => {
       const coupling = (x * h[2] + y * h[5]) / (x * x * h[0] + 2 * x * y * h[1] + y * y * h[4]);
       return {
         motion: [x, y, 0],
         reading: [x, y, coupling],
-        support: kernel.supportOf(this.contacts, contactCount, x, y, 0),
+        support: kernel.supportOf(x, y, 0),
       };
     };
     const strong = translation(Math.cos(axis), Math.sin(axis));
@@ -95,7 +97,7 @@ export class Evidence {
     const turn = 1 / typicalRange;
     const x = -turn * (strong.motion[0] * strong.reading[2] + weak.motion[0] * weak.reading[2]);
     const y = -turn * (strong.motion[1] * strong.reading[2] + weak.motion[1] * weak.reading[2]);
-    const support = kernel.supportOf(this.contacts, contactCount, x, y, turn);
+    const support = kernel.supportOf(x, y, turn);
     return [strong, weak, { motion: [x, y, turn], reading: [0, 0, typicalRange], support }];
   }
 }

@@ -8,14 +8,14 @@ import type { Scan } from '../matcher.js';
 
 /** Nearer points share their map errors, and would let what is close by outvote the rest of the scene. */
 const SPACING_GRAINS = 1.5;
-export const MAX_POINTS = 256;
 /** Keeps a point's square within the 16 bits that thinning has for it. */
 const MAX_RANGE_METRES = 1000;
 
 export class FieldScan {
   readonly kernel: GridFieldKernel;
-  /** x, y about the sensor, in cells. Any leading part is an even sample of the whole. */
-  readonly pairs: Float32Array;
+  /** The points about the sensor, in cells. Any leading part is an even sample of the whole. */
+  readonly xs: Float32Array;
+  readonly ys: Float32Array;
   count = 0;
   /** The root mean square range, in cells: how far a radian moves the points. */
   typicalRange = 1;
@@ -30,7 +30,8 @@ export class FieldScan {
     readonly field: GridField,
   ) {
     this.kernel = loadGridFieldKernel(arena);
-    this.pairs = arena.array(Float32Array, 2 * MAX_POINTS);
+    this.xs = arena.array(Float32Array, this.kernel.MAX_POINTS.value);
+    this.ys = arena.array(Float32Array, this.xs.length);
     const facingCount = this.kernel.FACINGS.value;
     const tensors = arena.array(Float32Array, 4 * (facingCount + 1));
     const normals = arena.array(Float32Array, 2 * (facingCount + 1));
@@ -40,8 +41,10 @@ export class FieldScan {
       tensors.set([x * x, x * y, y * y], 4 * (i + 1));
       normals.set([x, y], 2 * (i + 1));
     }
-    const { classes, nearness, facings, width, height, reachCells } = field;
-    this.kernel.useField(classes, nearness, facings, width, height, reachCells, tensors.byteOffset, normals.byteOffset);
+    const { classes, nearness, facings, width, height, reachCells, grainCells } = field;
+    this.kernel.useField(classes, nearness, facings, width, height, reachCells, grainCells);
+    const work = arena.allocate(this.kernel.WORK_BYTES.value);
+    this.kernel.useScan(this.xs.byteOffset, this.ys.byteOffset, tensors.byteOffset, normals.byteOffset, work);
   }
 
   load(scan: Scan): void {
@@ -60,13 +63,26 @@ export class FieldScan {
     let side = SPACING_GRAINS * grainCells * cellMetres;
     do {
       count = this.kernel.thin(points, count, side, MAX_RANGE_METRES, this.slots);
-      side *= Math.max(1.2, Math.sqrt(count / MAX_POINTS));
-    } while (count > MAX_POINTS);
-    this.kernel.spreadOut(points, count, this.sensorX, this.sensorY, 1 / cellMetres, this.pairs.byteOffset);
+      side *= Math.max(1.2, Math.sqrt(count / this.xs.length));
+    } while (count > this.xs.length);
+    this.kernel.spreadOut(points, count, this.sensorX, this.sensorY, 1 / cellMetres);
     this.count = count;
+    const { xs, ys } = this;
     let squares = 0;
-    for (let i = 0; i < 2 * count; i++) squares += this.pairs[i] * this.pairs[i];
+    for (let i = 0; i < count; i++) squares += xs[i] * xs[i] + ys[i] * ys[i];
     this.typicalRange = Math.max(10 * grainCells, Math.sqrt(squares / Math.max(1, count)));
+  }
+
+  /** Lays the first `points`, a multiple of 4, on the field for the kernel to work on. Returns how many there are. */
+  place({ x, y, yaw }: PlanarPose, points = this.count): number {
+    const count = Math.min(points, this.count);
+    this.kernel.place(count, x, y, Math.cos(yaw), Math.sin(yaw));
+    return count;
+  }
+
+  /** About how far the points move between two poses. */
+  cellsBetween(a: PlanarPose, b: PlanarPose): number {
+    return Math.sqrt((a.x - b.x) ** 2 + (a.y - b.y) ** 2 + (wrapAngle(a.yaw - b.yaw) * this.typicalRange) ** 2);
   }
 
   /** From the base to the sensor along the field's axes, in cells. */

@@ -3,7 +3,6 @@ import { type PlanarPose, wrapAngle } from '../../geometry/pose.js';
 import type { SearchRequest, SearchResult } from '../matcher.js';
 import { BranchAndBound } from './branch-and-bound.js';
 import { type Assessment, type Evidence, THROUGH_PENALTY } from './evidence.js';
-import type { Refinement } from './refinement.js';
 import type { SearchSpace } from './search-space.js';
 
 /** A place that scores this share of the best is a rival. */
@@ -31,7 +30,6 @@ export class PlaceSearch {
 
   constructor(
     private readonly space: SearchSpace,
-    private readonly refinement: Refinement,
     private readonly evidence: Evidence,
   ) {
     this.tree = new BranchAndBound(space);
@@ -102,7 +100,7 @@ export class PlaceSearch {
     const through = this.evidence.throughShare(leaf, SCREEN_POINTS, this.space.lattice.pitchCells / 2);
     if (leafScore - 2 * THROUGH_PENALTY * through < this.floor()) return;
     this.tried.push(leaf);
-    const place = this.evidence.assess(this.refinement.refine(leaf));
+    const place = this.evidence.assessBestNear(leaf);
     const isSame = ({ pose }: Assessment): boolean => this.isNear(pose, place.pose, 1);
     if (this.places.some((other) => other.score >= place.score && isSame(other))) return;
     this.places = [...this.places.filter((other) => !isSame(other)), place].sort((a, b) => b.score - a.score);

@@ -23,11 +23,11 @@ export class Refinement {
   private readonly sums: Float32Array;
 
   constructor(private readonly scan: FieldScan) {
-    this.sums = scan.arena.array(Float32Array, 12);
+    this.sums = scan.arena.array(Float32Array, 10);
   }
 
   refine(start: PlanarPose): PlanarPose {
-    const { field, typicalRange } = this.scan;
+    const { field } = this.scan;
     let pose = start;
     for (const { scaleGrains, points, settledGrains, steps } of PASSES) {
       const scale = scaleGrains * field.grainCells;
@@ -38,7 +38,7 @@ export class Refinement {
         const move = solveSymmetric(damped, here.gradient);
         if (!move) break;
         const moved = { x: pose.x - move[0], y: pose.y - move[1], yaw: pose.yaw - move[2] };
-        if (move[0] ** 2 + move[1] ** 2 + (move[2] * typicalRange) ** 2 < (settledGrains * field.grainCells) ** 2) {
+        if (this.scan.cellsBetween(moved, pose) < settledGrains * field.grainCells) {
           pose = moved;
           break;
         }
@@ -55,19 +55,11 @@ export class Refinement {
 
   /** The robust cost of the first `points` at a pose, with the prior's. `scale` is the loss's width in cells. */
   linearize(pose: PlanarPose, prior: PlanarPose, scale: number, points: number): Linearization {
-    const { kernel, pairs, count, typicalRange } = this.scan;
+    const { kernel, typicalRange } = this.scan;
     const { x, y, yaw } = pose;
     const s = this.sums;
-    kernel.linearize(
-      pairs.byteOffset,
-      Math.min(points, count),
-      x,
-      y,
-      Math.cos(yaw),
-      Math.sin(yaw),
-      scale * scale,
-      s.byteOffset,
-    );
+    this.scan.place(pose, points);
+    kernel.linearize(scale * scale, s.byteOffset);
     const shift = PRIOR_POINTS;
     const turn = PRIOR_POINTS * typicalRange ** 2;
     const dx = x - prior.x;
@@ -76,7 +68,7 @@ export class Refinement {
     return {
       cost: s[0] + shift * (dx * dx + dy * dy) + turn * dYaw * dYaw,
       gradient: [s[1] / 2 + shift * dx, s[2] / 2 + shift * dy, s[3] / 2 + turn * dYaw],
-      hessian: [s[4] + shift, s[5], s[8], s[5], s[6] + shift, s[9], s[8], s[9], s[10] + turn],
+      hessian: [s[4] + shift, s[5], s[7], s[5], s[6] + shift, s[8], s[7], s[8], s[9] + turn],
     };
   }
 }

@@ -118,12 +118,12 @@ export class SearchSpace {
 
   /** Points beyond the tables' padding are left out. Spare places want nothing, and so cost nothing. */
   private takeSample(): number {
-    const { pairs, count } = this.scan;
+    const { xs, ys, count } = this.scan;
     const { pitchCells, rangeNodes } = this.lattice;
     let taken = 0;
     for (let i = 0; i < count && taken < SEARCH_POINTS; i++) {
-      const x = pairs[2 * i] / pitchCells;
-      const y = pairs[2 * i + 1] / pitchCells;
+      const x = xs[i] / pitchCells;
+      const y = ys[i] / pitchCells;
       const range = Math.sqrt(x * x + y * y);
       if (range > rangeNodes) continue;
       this.xs[taken] = x;

@@ -1,6 +1,8 @@
 // A scan against the field of a prepared grid. Lengths are in cells, whose centres lie at whole numbers.
-export { useField } from './field';
-export { thin, spreadOut } from './thinning';
-export { linearize } from './linearize';
-export { countThrough, gatherEvidence, supportOf } from './evidence';
 export { FACINGS } from '../grid-layout';
+export { countThrough } from './beams';
+export { gatherEvidence, supportOf } from './evidence';
+export { MAX_POINTS, useField, useScan, WORK_BYTES } from './field';
+export { linearize } from './linearize';
+export { place } from './placing';
+export { spreadOut, thin } from './thinning';

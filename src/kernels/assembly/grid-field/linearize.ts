@@ -1,54 +1,64 @@
-import { Bicubic, cellAt, reachSquared, tensors, facings } from './field';
+import { ARM_X, ARM_Y, CELL, facings, Lanes, reachSquared, SLOPE_X, SLOPE_Y, SQUARED, tensors, work } from './field';
+import { placed } from './placing';
+
+/** The slope of a squared distance vanishes on the surface, so the normal comes from the map. */
+export function tensorAt(point: usize): usize {
+  return tensors + 16 * <i32>load<u8>(facings + load<i32>(point, CELL));
+}
 
 /**
- * The Geman-McClure cost, the sum of s q / (s + q) over squared distances q with s = `scaleSquared`. Writes 12 floats:
- * the cost and its gradient over x, y, yaw; half the Gauss-Newton Hessian's xx, xy, yy and nothing; its x-yaw, y-yaw, yaw-yaw.
+ * The Geman-McClure cost of the placed points: the sum of s q / (s + q) over squared distances q, with s =
+ * `scaleSquared`. Writes 10 floats: the cost, its gradient over x, y and yaw, and half its approximate Hessian as xx, xy,
+ * yy, x-yaw, y-yaw, yaw-yaw.
  */
-export function linearize(
-  pairs: usize,
-  count: i32,
-  x: f32,
-  y: f32,
-  cosine: f32,
-  sine: f32,
-  scaleSquared: f32,
-  out: usize,
-): void {
-  const far = <f32>reachSquared;
-  let cost: f32 = 0;
-  let slopes = f32x4.splat(0);
-  let slopeYaw: f32 = 0;
-  let shifts = f32x4.splat(0);
-  let xYaw: f32 = 0;
-  let yYaw: f32 = 0;
-  let yawYaw: f32 = 0;
-  for (let at = pairs; at < pairs + 8 * count; at += 8) {
-    const armX = cosine * load<f32>(at) - sine * load<f32>(at, 4);
-    const armY = sine * load<f32>(at) + cosine * load<f32>(at, 4);
-    if (!Bicubic.covers(x + armX, y + armY)) {
-      cost += (scaleSquared * far) / (scaleSquared + far);
-      continue;
-    }
-    const sample = Bicubic.sample(x + armX, y + armY);
-    const squared = f32x4.extract_lane(sample, 0);
-    const damping = scaleSquared / (scaleSquared + squared);
-    const weight = f32x4.splat(damping * damping);
-    const slope = f32x4.mul(sample, weight);
-    cost += squared * damping;
-    slopes = f32x4.add(slopes, slope);
-    slopeYaw += f32x4.extract_lane(slope, 2) * armX - f32x4.extract_lane(slope, 1) * armY;
-    if (squared > far - 1) continue;
-    // The slope of a squared distance vanishes on the surface, so the normal comes from the map.
-    const facing = load<u8>(facings + cellAt(x + armX, y + armY));
-    const tensor = f32x4.mul(v128.load(tensors + 16 * facing), weight);
-    const turnX = f32x4.extract_lane(tensor, 1) * armX - f32x4.extract_lane(tensor, 0) * armY;
-    const turnY = f32x4.extract_lane(tensor, 2) * armX - f32x4.extract_lane(tensor, 1) * armY;
-    shifts = f32x4.add(shifts, tensor);
-    xYaw += turnX;
-    yYaw += turnY;
-    yawYaw += turnY * armX - turnX * armY;
+export function linearize(scaleSquared: f32, out: usize): void {
+  const scale = f32x4.splat(scaleSquared);
+  const far = f32x4.splat(<f32>(reachSquared - 1));
+  let cost = f32x4.splat(0);
+  let slopeX = cost;
+  let slopeY = cost;
+  let slopeYaw = cost;
+  let xx = cost;
+  let xy = cost;
+  let yy = cost;
+  let xYaw = cost;
+  let yYaw = cost;
+  let yawYaw = cost;
+  for (let at = work, end = work + 4 * placed; at < end; at += 16) {
+    const armX = v128.load(at, ARM_X);
+    const armY = v128.load(at, ARM_Y);
+    const squared = v128.load(at, SQUARED);
+    const damping = f32x4.div(scale, f32x4.add(scale, squared));
+    const weight = f32x4.mul(damping, damping);
+    const pullX = f32x4.mul(v128.load(at, SLOPE_X), weight);
+    const pullY = f32x4.mul(v128.load(at, SLOPE_Y), weight);
+    cost = f32x4.add(cost, f32x4.mul(squared, damping));
+    slopeX = f32x4.add(slopeX, pullX);
+    slopeY = f32x4.add(slopeY, pullY);
+    slopeYaw = f32x4.add(slopeYaw, Lanes.cross(pullY, armX, pullX, armY));
+
+    const a = v128.load(tensorAt(at));
+    const b = v128.load(tensorAt(at + 4));
+    const c = v128.load(tensorAt(at + 8));
+    const d = v128.load(tensorAt(at + 12));
+    const ab = v128.shuffle<f32>(a, b, 0, 4, 1, 5);
+    const cd = v128.shuffle<f32>(c, d, 0, 4, 1, 5);
+    // The loss flattens faster than its weight falls; allowing for that saves iterations.
+    const stiffness = v128.and(f32x4.mul(weight, damping), f32x4.lt(squared, far));
+    const nxx = f32x4.mul(v128.shuffle<u64>(ab, cd, 0, 2), stiffness);
+    const nxy = f32x4.mul(v128.shuffle<u64>(ab, cd, 1, 3), stiffness);
+    const nyy = f32x4.sub(stiffness, nxx);
+    const turnX = Lanes.cross(nxy, armX, nxx, armY);
+    const turnY = Lanes.cross(nyy, armX, nxy, armY);
+    xx = f32x4.add(xx, nxx);
+    xy = f32x4.add(xy, nxy);
+    yy = f32x4.add(yy, nyy);
+    xYaw = f32x4.add(xYaw, turnX);
+    yYaw = f32x4.add(yYaw, turnY);
+    yawYaw = f32x4.add(yawYaw, Lanes.cross(turnY, armX, turnX, armY));
   }
-  v128.store(out, f32x4.replace_lane(f32x4.replace_lane(slopes, 0, cost), 3, slopeYaw));
-  v128.store(out, shifts, 16);
-  v128.store(out, f32x4(xYaw, yYaw, yawYaw, 0), 32);
+  v128.store(out, f32x4(Lanes.sum(cost), Lanes.sum(slopeX), Lanes.sum(slopeY), Lanes.sum(slopeYaw)));
+  v128.store(out, f32x4(Lanes.sum(xx), Lanes.sum(xy), Lanes.sum(yy), Lanes.sum(xYaw)), 16);
+  store<f32>(out, Lanes.sum(yYaw), 32);
+  store<f32>(out, Lanes.sum(yawYaw), 36);
 }

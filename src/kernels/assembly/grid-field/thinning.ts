@@ -1,3 +1,5 @@
+import { xs, ys } from './field';
+
 /**
  * Replaces the points in each square of `side` by their centroid, keeping the order of first appearance, and returns
  * how many are left. Points are x, y, z floats, rewritten in place; z is ignored. `slots` has room for 8 bytes times
@@ -34,13 +36,15 @@ export function thin(points: usize, count: i32, side: f32, limit: f32, slots: us
   return <i32>(end - points) / 12;
 }
 
-/** Writes x, y pairs about an origin and scaled, in bit-reversed order: any leading part is an even sample of the whole. */
-export function spreadOut(points: usize, count: i32, originX: f32, originY: f32, scale: f32, pairs: usize): void {
+/** Makes these the scan, about an origin and scaled. The order is bit-reversed, so any leading part is an even sample. */
+export function spreadOut(points: usize, count: i32, originX: f32, originY: f32, scale: f32): void {
+  // The last vector's spare lanes lie outside any field.
+  for (let spare = count; spare & 3; spare++) store<f32>(xs + 4 * spare, 1e9);
   const top = 1 << (31 - clz(max(count - 1, 1)));
   for (let written = 0, index = 0; written < count;) {
     if (index < count) {
-      store<f32>(pairs + 8 * written, (load<f32>(points + 12 * index) - originX) * scale);
-      store<f32>(pairs + 8 * written++, (load<f32>(points + 12 * index, 4) - originY) * scale, 4);
+      store<f32>(xs + 4 * written, (load<f32>(points + 12 * index) - originX) * scale);
+      store<f32>(ys + 4 * written++, (load<f32>(points + 12 * index, 4) - originY) * scale);
     }
     let bit = top;
     for (; index & bit; bit >>= 1) index ^= bit;
