@@ -107,6 +107,7 @@ function traceFaults(rows) {
 
 const trace = ({ stamp, kind, message }) => console.error(`  ${stamp.toFixed(2)} s: ${kind}: ${message}`);
 const chosen = options.runs?.split(',').map(Number) ?? (options.quick ? [1] : RUNS.map((_, i) => i + 1));
+if (!chosen.every((run) => RUNS[run - 1])) program.error(`The runs are numbered from 1 to ${RUNS.length}.`);
 const [table, all] = [[], []];
 for (const [sceneIndex, [name, { build, parkedSeconds = 0 }]] of Object.entries(SCENES).entries()) {
   if (program.args.length > 0 && !program.args.includes(name)) continue;

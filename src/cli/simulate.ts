@@ -12,6 +12,8 @@ import { stderrLog as log, withProgress } from './terminal.js';
 
 /** A day. A route that seems longer has stamps in some other unit, and would fill the disk. */
 const MAX_SECONDS = 86_400;
+/** Unless told how long to be, a tour ends after this many rays: a few hundred megabytes. */
+const TOUR_RAYS = 20e6;
 
 interface Options {
   readonly world: string;
@@ -53,8 +55,9 @@ async function run(options: Options): Promise<void> {
   const parameters = { ...named, fog_visibility: fog, rain_rate: rain };
   const simulator = await openSimulator(network.createBus({ name: 'simulator', parameters, log }), () => network.now);
   try {
-    const { rateHz } = simulator.simulation.lidar.spec;
-    const seconds = Math.max(askedSeconds ?? simulator.measureSeconds(), 1 / rateHz);
+    const { rateHz, azimuths, elevations } = simulator.simulation.lidar.spec;
+    const tourLimitSeconds = Math.min(MAX_SECONDS, TOUR_RAYS / (rateHz * azimuths.count * elevations.count));
+    const seconds = Math.max(askedSeconds ?? simulator.measureSeconds(tourLimitSeconds), 1 / rateHz);
     if (seconds > MAX_SECONDS) {
       throw new InputError(`${options.route}: lasts ${Math.round(seconds)} s, over the limit of ${MAX_SECONDS} s`);
     }
@@ -95,7 +98,7 @@ export const command = new Command('simulate')
   .option('--start <x,y,yaw>', 'where the robot starts without a route file', numbersLike('x,y,yaw'))
   .option(
     '--seconds <s>',
-    'how long to record (default: the route, or one lap of the tour)',
+    'how long to record (default: the route, or a lap of the tour, up to 20 million rays)',
     numberFrom(0.01, MAX_SECONDS),
   )
   .option('--speed <m/s>', "the tour's top speed (default: 1)", numberFrom(0.05, 10))

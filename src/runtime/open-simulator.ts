@@ -42,8 +42,8 @@ interface Journey {
   readonly robot: Robot;
   readonly baseFromSensor: Pose;
   readonly firstStamp: number;
-  /** How long the route file takes, or one lap of the tour; working that out may take a moment. */
-  readonly measureSeconds: () => number;
+  /** How long the route file takes, or else one lap of the tour, up to a limit. */
+  readonly measureSeconds: (tourLimitSeconds: number) => number;
 }
 
 export interface Simulator extends Journey {
@@ -129,6 +129,6 @@ function drivenJourney(world: World, parameters: SimulatorParameters, mount?: Po
     robot: new DrivenRobot({ area, start, driver }),
     baseFromSensor,
     firstStamp: FIRST_STAMP,
-    measureSeconds: () => (touring ? lapSeconds(area, start, parameters.speed) : 0),
+    measureSeconds: (limit) => (touring ? lapSeconds(area, start, parameters.speed, limit) : 0),
   };
 }

@@ -11,6 +11,11 @@ const CLEARANCE_METRES = ROBOT_RADIUS_METRES + 0.1;
 const ROOMY_METRES = 1.2;
 const STOP_COUNT = 24;
 const MAX_TURN_RATE = 1.2;
+/** The speed from which it can stop within its look-ahead, and the braking that it counts on, in SI units. */
+const SAFE_SPEED = 1;
+const DECELERATION = 1;
+/** Longer than turning round takes. */
+const STALLED_STEPS = 250;
 
 const metresApart = (a: Point, b: Point): number => Math.hypot(a.x - b.x, a.y - b.y);
 
@@ -64,12 +69,12 @@ export function openPlaces(area: DrivingArea): PlanarPose[] {
   return places.sort((a, b) => Math.hypot(a.x, a.y) - Math.hypot(b.x, b.y));
 }
 
-/** How long a tour takes to pass every stop once, in whole seconds, up to ten minutes. */
-export function lapSeconds(area: DrivingArea, start: PlanarPose, speed: number): number {
+/** How long a tour takes to pass every stop once, in whole seconds, up to a limit. */
+export function lapSeconds(area: DrivingArea, start: PlanarPose, speed: number, limitSeconds: number): number {
   const tour = new Tour(area, speed);
   const robot = new DrivenRobot({ area, start, driver: tour });
   let seconds = 0;
-  while (tour.laps === 0 && seconds < 600) robot.poseAt(++seconds);
+  while (tour.laps === 0 && seconds < limitSeconds) robot.poseAt(++seconds);
   return seconds;
 }
 
@@ -81,6 +86,7 @@ export class Tour implements Driver {
   /** What is left of the way to the next stop, last point first. */
   private way: Point[] = [];
   private previous?: Point;
+  private stillSteps = 0;
 
   constructor(
     private readonly area: DrivingArea,
@@ -90,7 +96,10 @@ export class Tour implements Driver {
   steer(pose: PlanarPose): Velocity {
     const { area } = this;
     if (!this.previous || metresApart(pose, this.previous) > CLEARANCE_METRES) this.beginAt(pose);
+    this.stillSteps = this.previous && metresApart(pose, this.previous) < 1e-4 ? this.stillSteps + 1 : 0;
     this.previous = pose;
+    // Off its way, with a wall between: find another from here.
+    if (this.stillSteps % STALLED_STEPS === STALLED_STEPS - 1) this.way = [];
 
     // Aiming no further than the nearest wall, it can't cut a corner through one.
     const room = area.clearanceAt(pose) - ROBOT_RADIUS_METRES;
@@ -104,8 +113,20 @@ export class Tour implements Driver {
     if (!aim) return AT_REST;
 
     const bearing = wrapAngle(Math.atan2(aim.y - pose.y, aim.x - pose.x) - pose.yaw);
-    const linear = Math.min(this.speed, 2 * reachMetres) * Math.max(0, 1 - bearing ** 2);
+    const linear = Math.min(this.speedForWayAhead(pose), 2 * reachMetres) * Math.max(0, 1 - bearing ** 2);
     return { linear, angular: clampMagnitude(3 * bearing, MAX_TURN_RATE) };
+  }
+
+  /** Slow enough to brake in time for the narrows ahead, and for the stop, where it may turn. */
+  private speedForWayAhead(pose: Point): number {
+    let { speed } = this;
+    for (let i = this.way.length - 1; i >= 0 && speed > SAFE_SPEED; i--) {
+      const brakingSquare = 2 * DECELERATION * metresApart(pose, this.way[i]);
+      if (brakingSquare > speed ** 2) break;
+      const there = i === 0 ? 0 : this.area.clearanceAt(this.way[i]) - ROBOT_RADIUS_METRES;
+      speed = Math.min(speed, Math.max(SAFE_SPEED, Math.sqrt(there ** 2 + brakingSquare)));
+    }
+    return speed;
   }
 
   /** At the start, and after a teleport. */

@@ -109,6 +109,28 @@ describe('a tour', () => {
     );
   });
 
+  it('slows for a narrow door when it may go fast', () => {
+    const { area, metresToWall } = room([
+      [5, 0, 5.1, 3.6],
+      [5, 4.35, 5.1, 8],
+    ]);
+    const tour = new Tour(area, 10);
+    const robot = new DrivenRobot({ area, start: { x: 1, y: 1, yaw: 0 }, driver: tour });
+    for (let seconds = 0; seconds < 300; seconds += 0.1) assert.ok(metresToWall(planarAt(robot, seconds)) > 0.2);
+    assert.ok(tour.laps >= 2);
+  });
+
+  it('finds another way when it is left behind a wall', () => {
+    const { area } = room([[5, 0, 5.1, 6]]);
+    const tour = new Tour(area);
+    const robot = new DrivenRobot({ area, start: { x: 3, y: 1, yaw: 0 }, driver: tour });
+    // Carried across in steps too small to count as a teleport.
+    for (let x = 3; x < 6; x += 0.2) tour.steer({ x, y: 1, yaw: 0 });
+    robot.teleport(fromPlanar({ x: 5.8, y: 1, yaw: 3 }), 0);
+    robot.poseAt(200);
+    assert.ok(tour.laps >= 1);
+  });
+
   it('sets out from a spot against a wall', () => {
     const { area, metresToWall } = room();
     const robot = new DrivenRobot({ area, start: { x: 0.31, y: 4, yaw: 3 }, driver: new Tour(area) });
