@@ -1,17 +1,15 @@
 // Messages to and from their bytes. The standard definitions are built in, so a bag need not hold its own.
-import { createRequire } from 'node:module';
 import type * as Common from '@foxglove/rosmsg-msgs-common';
 import type * as Ros1 from '@foxglove/rosmsg-serialization';
 import type * as Ros2 from '@foxglove/rosmsg2-serialization';
 import { InputError } from '../errors.js';
+import { require } from './commonjs.js';
 import type { Messages, MessageType } from './messages.js';
 
 export type Encoding = 'cdr' | 'ros1';
 export type Decoder = (bytes: Uint8Array) => unknown;
 type Definition = (typeof Common.ros2humble)['std_msgs/Header'];
 
-// `import` would first scan these CommonJS bundles for their exports, which triples the time to load them.
-const require = createRequire(import.meta.url);
 const common = require('@foxglove/rosmsg-msgs-common') as typeof Common;
 const ros2 = require('@foxglove/rosmsg2-serialization') as typeof Ros2;
 

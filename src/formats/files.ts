@@ -1,10 +1,22 @@
 // Reading and writing files so that every failure is one line, and nothing is left half-written.
-import { closeSync, fstatSync, fsyncSync, mkdirSync, openSync, readSync, renameSync, rmSync } from 'node:fs';
-import { statSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  fstatSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
+import type * as Yaml from 'yaml';
 import { InputError, messageOf } from '../errors.js';
+import { require } from './commonjs.js';
 import { MAX_TEXT_BYTES, MAX_YAML_BYTES } from './limits.js';
 
 /** The first line of an error's message, or the system's words for it. */
@@ -49,7 +61,8 @@ export async function readText(path: string, maxBytes = MAX_TEXT_BYTES): Promise
 
 /** Under the `failsafe` schema every scalar stays a string, quoted or not. */
 export async function readYaml(path: string, schema: 'core' | 'failsafe' = 'core'): Promise<unknown> {
-  const [text, { parse }] = await Promise.all([readText(path, MAX_YAML_BYTES), import('yaml')]);
+  const text = await readText(path, MAX_YAML_BYTES);
+  const { parse } = require('yaml') as typeof Yaml;
   try {
     return parse(text, { schema, logLevel: 'error' });
   } catch (error) {

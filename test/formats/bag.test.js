@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { openBag } from '../../dist/formats/bag/bag.js';
 import { loadZstd } from '../../dist/formats/bag/compression.js';
 import { inTimeOrder } from '../../dist/formats/bag/time-order.js';
-import { activeRos1BagOf, cdrString, db3Of, entriesAt, mcapOf, readBag, STRING } from '../support/bag-fixtures.js';
+import { cdrString, db3Of, entriesAt, mcapOf, readBag, ros1BagOf, STRING } from '../support/bag-fixtures.js';
 import { seeded } from '../support/environment.js';
 import { assertRefused, bytesOf, packed, saved } from '../support/format-fixtures.js';
 
@@ -37,6 +37,7 @@ describe('bags', () => {
     'MCAP with no schemas in its summary': (entries) => mcapOf(entries, { repeatSchemas: false }),
     'MCAP with compressed messages': (entries) => mcapOf(entries, { encode }),
     'MCAP compressed as a file': async (entries) => zstd.compress(await mcapOf(entries)),
+    'a ROS 1 bag': ros1BagOf,
     db3: (entries) => db3Of(entries).db3,
     'db3 with compressed messages': (entries) => db3Of(entries, { encode }).db3,
     'db3 compressed as a file': (entries) => zstd.compress(db3Of(entries).db3),
@@ -135,7 +136,7 @@ describe('bags', () => {
     const cuttable = [
       ...['MCAP', 'MCAP with zstd chunks', 'MCAP with no chunks'].map((name) => [name, containers[name], ENTRIES]),
       ['db3', containers.db3, LONG],
-      ['a ROS 1 bag', activeRos1BagOf, ENTRIES],
+      ['a ROS 1 bag', (entries) => ros1BagOf(entries, { crash: true }), ENTRIES],
     ];
     for (const [container, make, all] of cuttable) {
       it(`gives the whole messages of ${container} cut anywhere, and says so`, async () => {

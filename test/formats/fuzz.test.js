@@ -10,7 +10,7 @@ import { readMap } from '../../dist/formats/map-file.js';
 import { decodePointCloud2, encodePointCloud2 } from '../../dist/formats/point-cloud2.js';
 import { readTum } from '../../dist/formats/tum.js';
 import { Random } from '../../dist/geometry/random.js';
-import { activeRos1BagOf, cdrString, db3Of, entriesAt, mcapOf, readBag } from '../support/bag-fixtures.js';
+import { cdrString, db3Of, entriesAt, mcapOf, readBag, ros1BagOf } from '../support/bag-fixtures.js';
 import { bmpOf, bytesOf, mapYaml, packed, pcdText, saved, xyzFields } from '../support/format-fixtures.js';
 
 const ROUNDS = Number(process.env.SCANLOCK_FUZZ_ROUNDS ?? 120);
@@ -100,7 +100,8 @@ describe('fuzzed files', () => {
     ],
     'a compressed file': [readBag, async () => ({ a: zstd.compress(await mcapOf(ENTRIES)) })],
     db3: [readBag, () => ({ a: db3Of(entriesAt([1, 2, 3, 4], 900)).db3 })],
-    'ROS 1 bag': [readBag, () => ({ a: activeRos1BagOf(ENTRIES) })],
+    'ROS 1 bag': [readBag, () => ({ a: ros1BagOf(ENTRIES) })],
+    'a crashed ROS 1 bag': [readBag, () => ({ a: ros1BagOf(ENTRIES, { crash: true }) })],
     'metadata.yaml': [
       readBag,
       async () => ({

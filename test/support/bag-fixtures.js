@@ -51,8 +51,8 @@ export function db3Of(entries, { encode = cdrString, crash = false } = {}) {
   return files;
 }
 
-/** A ROS 1 bag as a crash leaves it: no index, and a last chunk whose sizes were never filled in. */
-export function activeRos1BagOf(entries) {
+/** With `crash`, it has no index, and a last chunk whose sizes were never filled in. */
+export function ros1BagOf(entries, { crash = false } = {}) {
   const fields = (values) => bytesOf(Object.entries(values).map(([name, value]) => sized(bytesOf(`${name}=`, value))));
   const record = (op, header, data) => bytesOf(sized(fields({ op: packed('u1', op), ...header })), sized(data));
   const chunk = (records) => record(5, { compression: 'none', size: packed('u4', records.length) }, records);
@@ -63,13 +63,16 @@ export function activeRos1BagOf(entries) {
   const messages = entries.map(({ topic, seconds, text }) =>
     record(2, { conn: conn(topic), time: packed('u8', seconds) }, sized(text)),
   );
-  return bytesOf(
-    '#ROSBAG V2.0\n',
-    record(3, { index_pos: packed('u8', 0) }, ' '.repeat(16)),
-    chunk(bytesOf(connections, messages.splice(0, entries.length >> 1))),
-    chunk(Buffer.alloc(0)),
-    messages,
-  );
+  const start = (indexOffset) =>
+    bytesOf('#ROSBAG V2.0\n', record(3, { index_pos: packed('u8', indexOffset), chunk_count: packed('u4', 1) }, ' '));
+  if (crash) {
+    const whole = chunk(bytesOf(connections, messages.splice(0, entries.length >> 1)));
+    return bytesOf(start(0), whole, chunk(Buffer.alloc(0)), messages);
+  }
+  const body = chunk(bytesOf(connections, messages));
+  const counts = TOPICS.map((name) => [conn(name), packed('u4', entries.filter(({ topic }) => topic === name).length)]);
+  const info = { chunk_pos: packed('u8', start(0).length), start_time: packed('u8', 0), count: packed('u4', 2) };
+  return bytesOf(start(start(0).length + body.length), body, connections, record(6, info, bytesOf(counts)));
 }
 
 /** All that a bag gives on the topics, with its warnings. */

@@ -1,16 +1,15 @@
 // Each codec is loaded when a bag first needs it.
-import { createRequire } from 'node:module';
 import { setImmediate } from 'node:timers/promises';
 import type Bzip2 from '@foxglove/wasm-bz2';
 import type lz4 from '@foxglove/wasm-lz4';
 import type * as Zstd from '@foxglove/wasm-zstd';
 import { InputError } from '../../errors.js';
+import { require } from '../commonjs.js';
 import { type InputFile, quote } from '../files.js';
 import { MAX_RECORD_BYTES } from '../limits.js';
 
 type Decompress = (packed: Uint8Array, size: number) => Uint8Array;
 
-const require = createRequire(import.meta.url);
 const STREAM_STEP_BYTES = 1 << 18;
 
 export const isZstd = (bytes: Uint8Array): boolean =>

@@ -1,14 +1,14 @@
 // rosbag2's SQLite storage.
 import { chmodSync, copyFileSync, existsSync, realpathSync, symlinkSync, truncateSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type * as Sqlite from 'node-sqlite3-wasm';
 import { InputError } from '../../errors.js';
+import { require } from '../commonjs.js';
 import { causeOf, type InputFile } from '../files.js';
 import { type Block, type Channel, CUT_OFF, DAMAGED, type Defer, type Storage } from './storage.js';
 
-const { Database } = createRequire(import.meta.url)('node-sqlite3-wasm') as typeof Sqlite;
+const { Database } = require('node-sqlite3-wasm') as typeof Sqlite;
 
 const BLOCK_ROWS = 1024;
 const NEXT_ROWS = 'FROM messages WHERE id > ? ORDER BY id LIMIT ?';

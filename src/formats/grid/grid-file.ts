@@ -1,5 +1,6 @@
 // A map_server map: a YAML file and the image that it names.
 import { basename, dirname, extname, isAbsolute, join } from 'node:path';
+import { distance } from 'fastest-levenshtein';
 import { InputError } from '../../errors.js';
 import type { PlanarPose } from '../../geometry/pose.js';
 import { FREE_CELL, OCCUPIED_CELL, type OccupancyGrid, UNKNOWN_CELL } from '../../map/map-source.js';
@@ -49,11 +50,7 @@ function describe(yaml: unknown, folder: string): Description {
     if (value === undefined || value < 0 || value > 1) throw wrong(key, 'a number from 0 to 1');
     return value;
   };
-  // A misspelt optional key would silently give another map.
-  const miscased = Object.keys(keys).find(
-    (key) => /^(mode|negate|\w+_thresh)$/i.test(key) && key !== key.toLowerCase(),
-  );
-  if (miscased) throw new InputError(`${miscased} must be spelt ${miscased.toLowerCase()}`);
+  checkSpelling(Object.keys(keys));
 
   const { image } = keys;
   if (typeof image !== 'string' || /\p{Cc}/u.test(image)) throw wrong('image', 'a file name');
@@ -78,6 +75,14 @@ function describe(yaml: unknown, folder: string): Description {
     mapFromGrid: { x, y, yaw },
     shading: { mode, negate, occupiedThreshold, freeThreshold },
   };
+}
+
+/** A misspelt optional key would silently give another map. Other unknown keys are their owner's business. */
+function checkSpelling(keys: string[]): void {
+  for (const name of ['mode', 'negate', ...Object.keys(USUAL_THRESHOLDS)].filter((name) => !keys.includes(name))) {
+    const near = keys.find((key) => distance(key.toLowerCase().replace('threshold', 'thresh'), name) < name.length / 4);
+    if (near) throw new InputError(`${quote(near)} must be spelt ${name}`);
+  }
 }
 
 const textOf = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
