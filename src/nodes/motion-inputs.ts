@@ -1,4 +1,5 @@
 // tf, odometry and the IMU, from messages to samples on the timeline.
+import { fromVector3 } from '../formats/conversions.js';
 import { type Imu, type Odometry, type TFMessage, toSeconds } from '../formats/messages.js';
 import { compose, type Pose } from '../geometry/pose.js';
 import type { ImuSample, OdometrySample } from '../localizer/types.js';
@@ -164,17 +165,18 @@ export class MotionInputs {
     const frame = frameName(header.frame_id);
     const mount = this.context.tf.chain(base_frame_id, frame);
     if (!mount) {
-      this.context.fault('imu', `No transform from ${base_frame_id} to the IMU's frame "${frame}", so it is not used.`);
-    } else if (!Number.isFinite(rate.x + rate.y + rate.z + force.x + force.y + force.z)) {
-      this.context.fault('imu', `Some messages on ${imu_topic} hold NaN or infinity, and are ignored.`);
-    } else {
-      const stamp = toSeconds(header.stamp);
-      this.imu.add({
-        stamp,
-        angularVelocity: [rate.x, rate.y, rate.z],
-        linearAcceleration: [force.x, force.y, force.z],
-        baseFromImu: mount.at(stamp + this.imu.clock.shiftSeconds - this.odometryShiftSeconds),
-      });
+      const text = `No transform from ${base_frame_id} to the IMU's frame "${frame}", so it is not used.`;
+      return this.context.fault('imu mount', text);
     }
+    this.context.mended('imu mount');
+    if (!Number.isFinite(rate.x + rate.y + rate.z + force.x + force.y + force.z))
+      return this.context.fault('imu', `Some messages on ${imu_topic} hold NaN or infinity, and are ignored.`);
+    const stamp = toSeconds(header.stamp);
+    this.imu.add({
+      stamp,
+      angularVelocity: fromVector3(rate),
+      linearAcceleration: fromVector3(force),
+      baseFromImu: mount.at(stamp + this.imu.clock.shiftSeconds - this.odometryShiftSeconds),
+    });
   }
 }

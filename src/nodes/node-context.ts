@@ -52,14 +52,19 @@ export class NodeContext {
     this.faults.set(kind, { text, seenAt: this.steady.now() });
   }
 
+  mended(kind: string): void {
+    this.faults.delete(kind);
+  }
+
   problems(): string[] {
     const since = this.steady.now() - REMEMBERED_SECONDS;
+    for (const [kind, { seenAt }] of this.faults) if (seenAt < since) this.faults.delete(kind);
     const silent = [...this.subscriptions].filter(([, { heard }]) => !heard);
     return [
       ...silent.flatMap(([subscription, { topic }]) =>
         subscription.mismatches().map((why) => `Nothing can arrive on ${topic}: ${why}.`),
       ),
-      ...[...this.faults.values()].filter(({ seenAt }) => seenAt > since).map(({ text }) => text),
+      ...[...this.faults.values()].map(({ text }) => text),
       ...this.timeline.problems(),
     ];
   }

@@ -160,12 +160,13 @@ export class ScanInputs {
     if (!mount) {
       const known = context.tf.frames().slice(0, FRAMES_LISTED).join(', ') || 'no frames';
       context.fault(
-        `mount on ${lidar.topic}`,
+        lidar.clock.name,
         `No transform from ${base} to "${lidar.frame}", the frame of ${lidar.topic}, so its scans are not used. ` +
           `Publish one, or check base_frame_id. tf has ${known}.`,
       );
       return undefined;
     }
+    context.mended(lidar.clock.name);
     try {
       const { points, offsetSeconds, planar } = decodeLidar(message);
       if (points.length === 0) context.fault(`empty ${lidar.topic}`, `Scans on ${lidar.topic} have no returns.`);

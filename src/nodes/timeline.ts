@@ -115,7 +115,7 @@ export class Timeline {
       if (now - clock.disorderedAt < REMEMBERED_SECONDS)
         problems.push(`Some stamps on ${name} repeat or are out of order; those messages are skipped.`);
       if (!this.leader || clock === this.leader || now - clock.heardAt > SILENT_SECONDS) continue;
-      if (skew.scans < SCANS_TO_CONFIRM_OFFSET || Math.abs(skew.seconds) < SKEW_SECONDS) continue;
+      if (Math.abs(skew.seconds) < SKEW_SECONDS || (clock.onTimeline && skew.scans < SCANS_TO_CONFIRM_OFFSET)) continue;
       const gap = `${Math.abs(skew.seconds).toFixed(1)} s ${skew.seconds > 0 ? 'behind' : 'ahead of'}`;
       const cause =
         shiftSeconds === 0

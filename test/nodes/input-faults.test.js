@@ -119,6 +119,7 @@ describe('the localizer node, given what robots really send,', () => {
       rig.send('tf_static', tfMessage(0, 'base_link', 'laser', IDENTITY));
       rig.drive(1);
       rig.assertTracked({ atLeast: 8 });
+      assert.equal(rig.diagnosis.message, 'tracking');
     });
 
     it('holds a scan for a transform that comes 0.3 s later', async () => {
