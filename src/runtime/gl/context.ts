@@ -24,10 +24,11 @@ function loadHeadlessGl(): HeadlessGl {
       ...(require('gl/src/javascript/native-gl.js') as Omit<HeadlessGl, 'create'>),
     };
   } catch (error) {
+    const cause = messageOf(error)
+      .split('\n')[0]
+      .replace(/\. Tried:$/, '');
     throw new InputError(
-      `the optional package gl is not installed or not built (${messageOf(error)
-        .split('\n')[0]
-        .replace(/\. Tried:$/, '')})`,
+      `the optional package gl is not installed or not built (${cause}); in a clone, run node scripts/setup.js --gl`,
     );
   }
 }
