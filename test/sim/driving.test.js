@@ -109,15 +109,22 @@ describe('a tour', () => {
     );
   });
 
-  it('slows for a narrow door when it may go fast', () => {
+  it('goes fast in the open, and slowly through a narrow door', () => {
     const { area, metresToWall } = room([
       [5, 0, 5.1, 3.6],
       [5, 4.35, 5.1, 8],
     ]);
     const tour = new Tour(area, 10);
     const robot = new DrivenRobot({ area, start: { x: 1, y: 1, yaw: 0 }, driver: tour });
-    for (let seconds = 0; seconds < 300; seconds += 0.1) assert.ok(metresToWall(planarAt(robot, seconds)) > 0.2);
-    assert.ok(tour.laps >= 2);
+    let [fastest, fastestInDoor] = [0, 0];
+    for (let seconds = 0; seconds < 150; seconds += 0.1) {
+      const [from, to] = [planarAt(robot, seconds), planarAt(robot, seconds + 0.1)];
+      const speed = 10 * Math.hypot(to.x - from.x, to.y - from.y);
+      fastest = Math.max(fastest, speed);
+      if (Math.abs(from.x - 5.05) < 0.1) fastestInDoor = Math.max(fastestInDoor, speed);
+      assert.ok(metresToWall(from) > 0.2);
+    }
+    assert.ok(fastest > 1.5 && fastestInDoor > 0 && fastestInDoor < 1, `${fastest} and ${fastestInDoor} m/s`);
   });
 
   it('finds another way when it is left behind a wall', () => {
