@@ -19,12 +19,14 @@ export interface Searcher {
   close(): Promise<void>;
 }
 
-export async function openSearcher(prepared: PreparedMap, { backend }: SearcherOptions): Promise<Searcher> {
+export async function openSearcher(
+  prepared: PreparedMap,
+  { threads, backend, log }: SearcherOptions,
+): Promise<Searcher> {
   if (backend === 'gpu') throw new InputError('there is no GPU search: use --backend cpu');
-  const matcher = await openMatcher(prepared);
-  return {
-    matcher,
-    locate: (scan, request) => Promise.resolve(matcher.locate(scan, request)),
-    close: () => Promise.resolve(),
-  };
+  const { matcher, close } =
+    prepared.kind === 'points'
+      ? await (await import('./search-threads.js')).openThreadedMatcher(prepared, threads, log)
+      : { matcher: await openMatcher(prepared), close: () => Promise.resolve() };
+  return { matcher, locate: (scan, request) => Promise.resolve(matcher.locate(scan, request)), close };
 }

@@ -1,0 +1,46 @@
+import type { Arena } from './arena.js';
+
+/** Tables, points and the rest are addresses. Each function is described where it is written, in assembly/cloud. */
+export interface CloudKernel {
+  rehash(table: number): void;
+  insertBrick(table: number, x: number, y: number, z: number): void;
+  markVoxels(table: number, points: number, count: number, strideBytes: number): void;
+  rankVoxels(table: number): number;
+
+  sumPoints(table: number, points: number, count: number, strideBytes: number): void;
+  finishCentroids(table: number): void;
+  fitPlanes(surfels: number, coarserField: number, scratch: number): void;
+  reachBricks(field: number, surfels: number, first: number, end: number): void;
+  fillField(field: number, surfels: number, scratch: number): number;
+
+  thin(points: number, count: number, metres: number, cells: number): number;
+  spread(points: number, count: number, metres: number, cells: number): void;
+  keepSupported(points: number, count: number, leastMetres: number, cells: number, moments: number): number;
+  keepUpright(points: number, count: number, levelFromBase: number, metres: number, cells: number): number;
+
+  accumulate(
+    field: number,
+    coarserField: number,
+    points: number,
+    count: number,
+    pose: number,
+    metres: number,
+    maxRise: number,
+    sums: number,
+  ): void;
+  judge(fields: number, points: number, count: number, pose: number, metres: number, verdicts: number): void;
+
+  aimPoints(job: number, points: number, turns: number): void;
+  searchPatch(job: number, x: number, y: number, z: number, scratch: number, result: number): void;
+}
+
+/** Enough for any function that takes `scratch`. */
+export const SCRATCH_BYTES = 4096;
+/** The flag of a packed plane whose neighbourhood is flat. */
+export const FLAT = 1 << 30;
+export const Verdict = { Unmapped: 0, Short: 1, Through: 2, OnRough: 3, OnFlat: 4 } as const;
+
+/** The size of the vertical part of a packed plane's normal. */
+export const riseOf = (plane: number): number => Math.abs((plane << 11) >> 25) / 63;
+
+export const loadCloudKernel = (arena: Arena): CloudKernel => arena.instantiate<CloudKernel>('cloud');

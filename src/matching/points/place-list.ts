@@ -1,0 +1,69 @@
+// The distinct places that a search has refined so far, and how well another must score to matter.
+import { metresBetween, type Pose, radiansBetween, subtract, wrapAngle, yawOf } from '../../geometry/pose.js';
+import type { PoseWindow } from '../matcher.js';
+import type { Evidence, Place } from './evidence.js';
+import type { Refinement } from './refinement.js';
+
+/** A rival's misfit is at most this many times the best's, each counted from a little above a perfect score. */
+const RIVAL = { misfitRatio: 1.5, fromScore: 1.1 };
+/** The ground alone scores about this much anywhere. */
+const LEAST_SCORE = 0.3;
+const SAME_PLACE = { metres: 0.3, radians: 0.05 };
+/** A coarse stage judges by few points, so it may fall this far short of the final score. */
+const SCREEN_SLACK = 0.08;
+/** Refinement may end this far outside a window. */
+const WINDOW_SLACK = { metres: 0.3, radians: 0.03 };
+
+export class PlaceList {
+  /** Best first. */
+  readonly places: Place[] = [];
+  /** Starts that were refined, and those of them that lasted to be scored. */
+  readonly counts = { started: 0, scored: 0 };
+
+  constructor(
+    private readonly refinement: Refinement,
+    private readonly evidence: Evidence,
+    private readonly scoreToRival: number,
+    private readonly window?: PoseWindow,
+  ) {}
+
+  get bestScore(): number {
+    return this.places.at(0)?.score ?? 0;
+  }
+
+  /** A place that scores less is no rival. */
+  get rivalScore(): number {
+    const best = Math.max(this.bestScore, this.scoreToRival);
+    return Math.max(LEAST_SCORE, RIVAL.fromScore - RIVAL.misfitRatio * (RIVAL.fromScore - best));
+  }
+
+  hasNear(pose: Pose, metres: number, radians: number): boolean {
+    return this.places.some(
+      (place) => metresBetween(place.pose, pose) < metres && radiansBetween(place.pose, pose) < radians,
+    );
+  }
+
+  /** Refines a start whose points are up to `metres` off, and gives up once it is known or no rival. */
+  add(start: Pose, metres: number): void {
+    const stages = this.refinement.stagesFrom(metres);
+    let pose = start;
+    this.counts.started++;
+    for (const stage of stages) {
+      const refined = this.refinement.refine(pose, stage);
+      pose = refined.pose;
+      if (this.hasNear(pose, SAME_PLACE.metres, SAME_PLACE.radians)) return;
+      if (stage !== stages.at(-1) && refined.inlierShare < this.rivalScore - SCREEN_SLACK) return;
+    }
+    this.counts.scored++;
+    if (this.window && !isInside(pose, this.window)) return;
+    this.places.push(this.evidence.score(pose));
+    this.places.sort((a, b) => b.score - a.score);
+  }
+}
+
+function isInside({ position, orientation }: Pose, { mapFromBase, metres, radians }: PoseWindow): boolean {
+  return (
+    subtract(position, mapFromBase.position).every((offset) => Math.abs(offset) <= metres + WINDOW_SLACK.metres) &&
+    Math.abs(wrapAngle(yawOf(orientation) - yawOf(mapFromBase.orientation))) <= radians + WINDOW_SLACK.radians
+  );
+}

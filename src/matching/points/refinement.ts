@@ -1,0 +1,127 @@
+// Scan to distance field: Gauss-Newton in 6 DoF under a robust loss, from a coarse field to the finest.
+// Poses are measured from the map's origin.
+import { solveSymmetric } from '../../geometry/matrix.js';
+import { add, fromRotationVector, multiply, norm, normalize, type Pose, type Vec3 } from '../../geometry/pose.js';
+import type { DistanceField } from '../../map/point-map.js';
+import type { Workspace } from '../../map/points/voxel-table.js';
+import { type ScanSample, writePose } from './scan-sample.js';
+
+/** One field, loss and share of the sample. */
+export interface Stage {
+  readonly level: number;
+  readonly scaleMetres: number;
+  readonly pointCount: number;
+}
+
+export interface NormalEquations {
+  /** 6 x 6 over a shift and a turn about the base, along the map's axes. */
+  readonly hessian: number[];
+  readonly gradient: number[];
+  readonly weight: number;
+  readonly weightedSquares: number;
+  /** The loss, negated and up to a constant and a factor. */
+  readonly closeness: number;
+  /** About the share of the points that lie within the stage's scale. */
+  readonly inlierShare: number;
+}
+
+const COARSE_POINTS = 128;
+const MIDDLE_POINTS = 384;
+const MAX_ITERATIONS = 10;
+/** A stage ends once a step moves the points by less than this share of its scale. */
+const SETTLED_SHARE = 0.02;
+/** In points' worth. It keeps a direction that nothing constrains where it is. */
+const DAMPING = 0.3;
+/** A single plane of beams can't be told from the floor that it skims, so it is matched to walls only. */
+const SINGLE_PLANE_MAX_RISE = 0.5;
+/** z, roll and pitch. */
+export const OUT_OF_PLANE = [2, 3, 4];
+
+export function movedBy({ position, orientation }: Pose, step: readonly number[]): Pose {
+  return {
+    position: add(position, step.slice(0, 3) as Vec3),
+    orientation: normalize(multiply(fromRotationVector(step.slice(3) as Vec3), orientation)),
+  };
+}
+
+export class Refinement {
+  private readonly pose: Float32Array;
+  private readonly sums: Float32Array;
+
+  constructor(
+    private readonly space: Workspace,
+    private readonly fields: readonly DistanceField[],
+    private readonly sample: ScanSample,
+  ) {
+    this.pose = space.arena.array(Float32Array, 16);
+    this.sums = space.arena.array(Float32Array, 44);
+  }
+
+  /** How far from their surfaces the points may start. */
+  get reachMetres(): number {
+    return this.fields[this.fields.length - 1].voxelMetres;
+  }
+
+  /** The stages, in order, for points that start up to `metres` off. */
+  stagesFrom(metres: number): Stage[] {
+    const stages = [this.finalStage];
+    for (const [level, { voxelMetres }] of this.fields.entries()) {
+      stages.unshift({ level, scaleMetres: voxelMetres, pointCount: level === 0 ? MIDDLE_POINTS : COARSE_POINTS });
+      if (voxelMetres >= metres) break;
+    }
+    return stages;
+  }
+
+  get finalStage(): Stage {
+    return { level: 0, scaleMetres: Math.max(0.1, this.fields[0].voxelMetres / 2), pointCount: Infinity };
+  }
+
+  refine(start: Pose, stage: Stage): { pose: Pose; inlierShare: number } {
+    const lever = this.sample.medianRangeMetres;
+    let pose = start;
+    let inlierShare = 0;
+    for (let i = 0; i < MAX_ITERATIONS; i++) {
+      const equations = this.linearize(pose, stage);
+      const { hessian, gradient } = equations;
+      inlierShare = equations.inlierShare;
+      for (let axis = 0; axis < 6; axis++) hessian[7 * axis] += DAMPING * (axis < 3 ? 1 : lever * lever);
+      const step = solveSymmetric(hessian, gradient)?.map((value) => -value);
+      if (!step) break;
+      pose = movedBy(pose, step);
+      const moved = norm(step.slice(0, 3) as Vec3) + lever * norm(step.slice(3) as Vec3);
+      if (moved < SETTLED_SHARE * stage.scaleMetres) break;
+    }
+    return { pose, inlierShare };
+  }
+
+  linearize(pose: Pose, { level, scaleMetres, pointCount }: Stage): NormalEquations {
+    const { sample, sums, fields } = this;
+    const count = Math.min(pointCount, sample.count);
+    writePose(this.pose, pose);
+    this.space.kernel.accumulate(
+      fields[level].address,
+      fields[Math.min(level + 1, fields.length - 1)].address,
+      sample.points.byteOffset,
+      count,
+      this.pose.byteOffset,
+      scaleMetres,
+      sample.isSinglePlane ? SINGLE_PLANE_MAX_RISE : Infinity,
+      sums.byteOffset,
+    );
+    const hessian = new Array<number>(36).fill(0);
+    for (let i = 0; i < 3; i++) {
+      for (let j = 0; j < 3; j++) {
+        hessian[6 * i + j] = sums[4 * i + j];
+        hessian[6 * i + j + 3] = hessian[6 * (j + 3) + i] = sums[12 + 4 * i + j];
+        hessian[6 * (i + 3) + j + 3] = sums[24 + 4 * i + j];
+      }
+    }
+    const gradient = [sums[3], sums[7], sums[11], sums[36], sums[37], sums[38]];
+    for (const axis of sample.isSinglePlane ? OUT_OF_PLANE : []) {
+      for (let other = 0; other < 6; other++)
+        gradient[axis] = hessian[6 * axis + other] = hessian[6 * other + axis] = 0;
+    }
+    const [weight, weightedSquares, closeness] = [sums[40], sums[41], sums[42]];
+    return { hessian, gradient, weight, weightedSquares, closeness, inlierShare: sums[43] / Math.max(1, count) };
+  }
+}

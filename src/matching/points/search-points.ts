@@ -1,0 +1,103 @@
+// The few points that the search scores, the pivot that they turn about, and the tier that suits their spread.
+import { transformPoints } from '../../geometry/cloud.js';
+import type { Quat, Vec3 } from '../../geometry/pose.js';
+import { Channel, REACH_CELLS, type SearchTier } from '../../map/points/search-tier.js';
+import { pointAt, type ScanSample } from './scan-sample.js';
+
+export const SEARCH_POINTS = 128;
+/** Enough for a wrong height to be dropped on these alone. */
+const FLOOR_POINTS = 16;
+/** The floor is used out to where a tilt of 0.02 rad moves it by half a cell. */
+const FLOOR_REACH_CELLS = 25;
+const CANDIDATES = 512;
+/** Every yaw step must suit the farthest point, so the last few are not worth their cost. */
+const KEPT_SHARE = 0.85;
+/** With fewer upright points, the scene is open ground, and its shape is all there is to match. */
+const MIN_UPRIGHT = 8;
+
+export interface SearchPoints {
+  readonly tier: SearchTier;
+  readonly levelFromBase: Quat;
+  /** In the levelled base frame. */
+  readonly pivot: Vec3;
+  /** For each point: x, y and z about the pivot in leaf cells, and its channel. */
+  readonly points: Float32Array;
+  /** The farthest point from the pivot, along the ground. */
+  readonly radiusCells: number;
+}
+
+/** Undefined if the sample has nothing to search with. */
+export function chooseSearchPoints(
+  sample: ScanSample,
+  levelFromBase: Quat,
+  tiers: readonly SearchTier[],
+  standsOnFloor: boolean,
+): SearchPoints | undefined {
+  const levelled = (points: Float32Array, count: number): Vec3[] => {
+    const turned = transformPoints({ orientation: levelFromBase, position: [0, 0, 0] }, points.subarray(0, 3 * count));
+    return Array.from({ length: turned.length / 3 }, (_, i) => pointAt(turned, i));
+  };
+  const lying = levelled(sample.lying, 2 * CANDIDATES);
+  const hasUpright = sample.upright.length >= 3 * MIN_UPRIGHT;
+  const candidates = hasUpright ? levelled(sample.upright, CANDIDATES) : lying;
+  if (candidates.length === 0) return undefined;
+
+  // A sensor with a narrow view sees one side only, and turning about the middle of that halves the yaws to try.
+  const leading = candidates.slice(0, SEARCH_POINTS);
+  const [x, y] = [0, 1].map((axis) => {
+    const values = leading.map((point) => point[axis]);
+    return (quantile(values, 0.1) + quantile(values, 0.9)) / 2;
+  });
+  const radiusOf = (point: Vec3): number => Math.sqrt((point[0] - x) ** 2 + (point[1] - y) ** 2);
+  const wanted = quantile(leading.map(radiusOf), KEPT_SHARE);
+  const tier = tiers.find(({ cellMetres }) => wanted <= REACH_CELLS * cellMetres) ?? tiers[tiers.length - 1];
+  const { cellMetres } = tier;
+  const radius = Math.min(REACH_CELLS * cellMetres, Math.max(wanted, (REACH_CELLS / 4) * cellMetres));
+  const middle = quantile(
+    leading.map((point) => point[2]),
+    0.5,
+  );
+  const isInReach = (point: Vec3): boolean =>
+    radiusOf(point) <= radius && Math.abs(point[2] - middle) < (REACH_CELLS / 2) * cellMetres;
+
+  const seen = sample.isSinglePlane && standsOnFloor ? [[0, 0, 0] as Vec3] : floorOf(lying, cellMetres);
+  const floor = repeated(seen.filter(isInReach), FLOOR_POINTS);
+  const others = repeated(candidates.filter(isInReach), SEARCH_POINTS - floor.length);
+  if (others.length === 0) return undefined;
+  // High points meet the least of the map, so they drop wrong poses soonest.
+  const chosen = [...floor, ...others.sort((a, b) => b[2] - a[2])];
+  const pivot: Vec3 = [
+    x,
+    y,
+    quantile(
+      chosen.map((point) => point[2]),
+      0.5,
+    ),
+  ];
+  const points = new Float32Array(4 * SEARCH_POINTS);
+  chosen.forEach((point, i) => {
+    for (let axis = 0; axis < 3; axis++) points[4 * i + axis] = (point[axis] - pivot[axis]) / cellMetres;
+    points[4 * i + 3] = i < floor.length || !hasUpright ? Channel.Level : Channel.Steep;
+  });
+  return { tier, levelFromBase, pivot, points, radiusCells: Math.max(...chosen.map(radiusOf)) / cellMetres };
+}
+
+/** The points of the fullest level layer near the sensor, if that is clearly a floor or a ceiling. */
+function floorOf(lying: Vec3[], cellMetres: number): Vec3[] {
+  const near = lying.filter(([x, y]) => x * x + y * y < (FLOOR_REACH_CELLS * cellMetres) ** 2);
+  const heights = Float64Array.from(near, (point) => point[2]).sort();
+  const thickness = cellMetres / 2;
+  let [most, bottom] = [0, 0];
+  for (let low = 0, high = 0; low < heights.length; low++) {
+    while (high < heights.length && heights[high] <= heights[low] + thickness) high++;
+    if (high - low > most) [most, bottom] = [high - low, heights[low]];
+  }
+  if (most < Math.max(FLOOR_POINTS, near.length / 4)) return [];
+  return near.filter((point) => point[2] >= bottom && point[2] <= bottom + thickness);
+}
+
+const repeated = (points: Vec3[], count: number): Vec3[] =>
+  Array.from({ length: points.length > 0 ? count : 0 }, (_, i) => points[i % points.length]);
+
+const quantile = (values: number[], share: number): number =>
+  Float64Array.from(values).sort()[Math.floor(share * values.length)];

@@ -1,0 +1,60 @@
+// Which way may be up, when the scan fits nowhere as it was levelled. Directions are unit vectors in the base frame.
+import { quat } from 'gl-matrix';
+import { conjugate, cross, dot, norm, type Quat, rotate, scale, subtract, type Vec3 } from '../../geometry/pose.js';
+import { Random } from '../../geometry/random.js';
+import { pointAt, type ScanSample } from './scan-sample.js';
+
+/** A search at one tilt still finds a scan that is this far off it. */
+export const TILT_REACH_RADIANS = 0.05;
+const PLANES = { count: 3, points: 400, trials: 150, leastShare: 0.06, thicknessPerRange: 0.01 };
+const UP: Vec3 = [0, 0, 1];
+
+export const upOf = (worldFromBase: Quat): Vec3 => rotate(conjugate(worldFromBase), UP);
+export const levelling = (up: Vec3): Quat => quat.rotationTo([0, 0, 0, 1], up, UP) as Quat;
+
+/** The normals of the scan's largest planes, as floors or ceilings, and the lines where those meet, as walls. */
+export function upsOfPlanes(sample: ScanSample, expected: Vec3): Vec3[] {
+  const random = new Random(1);
+  const share = Math.min(1, (3 * PLANES.points) / (sample.upright.length + sample.lying.length));
+  let points = [sample.upright, sample.lying].flatMap((part) =>
+    Array.from({ length: Math.floor((share * part.length) / 3) }, () =>
+      pointAt(part, Math.floor(random.uniform(0, part.length / 3))),
+    ),
+  );
+  const least = Math.max(8, PLANES.leastShare * points.length);
+  const thickness = Math.max(0.05, PLANES.thicknessPerRange * sample.medianRangeMetres);
+  const normals: Vec3[] = [];
+  while (normals.length < PLANES.count && points.length >= least) {
+    let best = { normal: UP, others: points };
+    for (let trial = 0; trial < PLANES.trials; trial++) {
+      const [a, b, c] = [0, 1, 2].map(() => points[Math.floor(random.uniform(0, points.length))]);
+      const normal = unit(cross(subtract(b, a), subtract(c, a)));
+      const offset = dot(normal, a);
+      const others = points.filter((point) => !(Math.abs(dot(normal, point) - offset) < thickness));
+      if (others.length < best.others.length) best = { normal, others };
+    }
+    if (points.length - best.others.length < least) break;
+    normals.push(best.normal);
+    points = best.others;
+  }
+  const edges = normals.flatMap((a, i) => normals.slice(i + 1).map((b) => cross(a, b)));
+  return [...normals, ...edges.filter((edge) => norm(edge) > 0.5).map(unit)]
+    .flatMap((up) => [up, scale(up, -1)])
+    .sort((a, b) => dot(b, expected) - dot(a, expected));
+}
+
+/** Rings about `expected`, out to its opposite, that leave no direction out of reach. */
+export function* upsAround(expected: Vec3): Generator<Vec3> {
+  const baseFromLevel = conjugate(levelling(expected));
+  const rings = Math.ceil(Math.PI / (Math.SQRT2 * TILT_REACH_RADIANS));
+  for (let ring = 1; ring <= rings; ring++) {
+    const [sine, cosine] = [Math.sin((Math.PI * ring) / rings), Math.cos((Math.PI * ring) / rings)];
+    const count = Math.max(1, Math.ceil(2 * rings * sine));
+    for (let i = 0; i < count; i++) {
+      const around = (2 * Math.PI * i) / count;
+      yield rotate(baseFromLevel, [sine * Math.cos(around), sine * Math.sin(around), cosine]);
+    }
+  }
+}
+
+const unit = (v: Vec3): Vec3 => scale(v, 1 / norm(v));
