@@ -90,7 +90,10 @@ async function* locateBag(path: string, options: LocateOptions): AsyncGenerator<
 
 /** Each scan of a bag, or the one scan of a cloud file. */
 export async function* locate(path: string, options: LocateOptions): AsyncGenerator<Located> {
-  if (!CLOUD_NAME.test(path)) return yield* locateBag(path, options);
+  if (!CLOUD_NAME.test(path)) {
+    yield* locateBag(path, options);
+    return;
+  }
   const { readCloud } = await import('../formats/cloud-file.js');
   const { origin, points } = await readCloud(path);
   const inSensor = points.map((coordinate, i) => coordinate + origin[i % 3]);

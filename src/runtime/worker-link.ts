@@ -57,7 +57,8 @@ export class WorkerLink<Served extends Calls> {
     name: Name,
     ...input: Parameters<Served[Name]>
   ): ReturnType<Served[Name]> {
-    return this.call(name, ...input).finally(() => this.close()) as ReturnType<Served[Name]>;
+    const output: Promise<unknown> = this.call(name, ...input);
+    return output.finally(() => this.close()) as ReturnType<Served[Name]>;
   }
 
   async close(): Promise<void> {
