@@ -9,6 +9,7 @@ const ROUGH_WEIGHT: f32 = 0.25;
 const SLACK_PER_METRE: f32 = 0.002;
 /** A beam that meets a plane at a smaller sine only grazes it. */
 const GRAZING_SINE: f32 = 0.2;
+const SAME_PLANE_COSINE: f32 = 0.94;
 
 /**
  * Gauss-Newton sums for the distances of the points, under a Geman-McClure loss of scale `metres`.
@@ -109,8 +110,25 @@ function crossesSurface(field: usize, start: v128, direction: v128, range: f32):
     if (abs(sine) < GRAZING_SINE) continue;
     const ahead = -Field.metres(field, plane, point) / sine;
     if (abs(ahead) > 1.5 * voxel || (range - along - ahead) * abs(sine) < 2 * voxel) continue;
-    const crossed = Field.plane(field, f32x4.add(point, Vector.scale(direction, ahead)));
-    if (crossed & FLAT && crossed & OCCUPIED) return true;
+    if (isAmidSurface(field, f32x4.add(point, Vector.scale(direction, ahead)), Plane.normal(plane))) return true;
   }
   return false;
+}
+
+/** Whether one plane goes on for a voxel on every side, since a beam may pass through the voxel of an edge. */
+function isAmidSurface(field: usize, point: v128, normal: v128): bool {
+  const voxel = Table.metres(field);
+  let side = Vector.cross(normal, abs(f32x4.extract_lane(normal, 2)) < 0.7 ? f32x4(0, 0, 1, 0) : f32x4(1, 0, 0, 0));
+  side = Vector.scale(side, voxel / sqrt(Vector.dot(side, side)));
+  for (let i = 0; i < 4; i++, side = Vector.cross(normal, side)) {
+    const beside = f32x4.add(point, side);
+    const plane = Field.plane(field, beside);
+    if (!(plane & FLAT) || abs(Field.metres(field, plane, beside)) > 0.5 * voxel) return false;
+    if (abs(Vector.dot(Plane.normal(plane), normal)) < SAME_PLANE_COSINE) return false;
+    // A surface that lies along the face of a voxel has its points on either side.
+    const lift = Vector.scale(normal, 0.3 * voxel);
+    const either = Field.plane(field, f32x4.add(beside, lift)) | Field.plane(field, f32x4.sub(beside, lift));
+    if (!(either & OCCUPIED)) return false;
+  }
+  return true;
 }
