@@ -1,11 +1,15 @@
 #!/usr/bin/env node
+import { createRequire } from 'node:module';
 import { constants } from 'node:os';
 import { Command } from 'commander';
 import { InputError } from '../errors.js';
 
-const COMMANDS = ['demo', 'replay', 'locate', 'simulate', 'map', 'doctor'];
+const COMMANDS = ['demo', 'replay', 'locate', 'simulate', 'map'];
 
-const program = new Command('scanlock').description('Finds a robot on a known map, and simulates its LiDAR.');
+const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
+const program = new Command('scanlock')
+  .description('Finds a robot on a known map, and simulates its LiDAR.')
+  .version(version);
 
 // Loading only the command that runs keeps start-up short.
 const asked = COMMANDS.filter((name) => name === process.argv[2]);

@@ -3,13 +3,18 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { writeMap } from '../../dist/formats/map-file.js';
-import { decodePointCloud2 } from '../../dist/formats/point-cloud2.js';
+import { decodePointCloud2, encodePointCloud2 } from '../../dist/formats/point-cloud2.js';
+import { compose } from '../../dist/geometry/pose.js';
 import { DEFAULT_QOS } from '../../dist/nodes/bus.js';
 import { createLocalizerNode } from '../../dist/runtime/live-localizer.js';
 import { SavedPoseFile, savedPosePath } from '../../dist/runtime/saved-pose.js';
+import { extrudeGrid } from '../../dist/sim/extrude.js';
+import { Lidar, sweepPoints } from '../../dist/sim/lidar.js';
+import { LIDAR_PRESETS } from '../../dist/sim/lidar-presets.js';
+import { pointMapOfWorld } from '../../dist/sim/mapping.js';
 import { assertClose, assertPoseClose } from '../support/assertions.js';
 import { scratchFolder } from '../support/environment.js';
-import { flatGrid, mapMessage, truePose } from '../support/flat-robot.js';
+import { flatGrid, header, mapMessage, mount, tfMessage, truePose } from '../support/flat-robot.js';
 import { keptLog, NodeRig } from '../support/node-rig.js';
 
 describe('the live localizer', () => {
@@ -117,6 +122,33 @@ describe('the live localizer', () => {
     await untilTracking(rig);
     rig.assertTracked();
     assert.match(rig.log.lines.join('\n'), /worker was lost, and is being replaced/);
+  });
+
+  describe('with a 3D LiDAR', () => {
+    const world = extrudeGrid(flatGrid());
+    const baseFromSensor = mount(0.1, 0, 0.5, 0, 1);
+
+    async function follow(map_file, topics) {
+      const lidar = new Lidar({ world, spec: LIDAR_PRESETS.vlp16 });
+      const rig = await start({ map_file, search_threads: 2 });
+      rig.send('tf_static', tfMessage(0, 'base_link', 'laser', baseFromSensor));
+      const scan = (t, stamp) => {
+        const { points } = sweepPoints(lidar.sweep(() => compose(truePose(t), baseFromSensor), t));
+        // The scan is of another moment, so using it would show.
+        if (topics.includes('scan')) rig.sendScan(t + 3, stamp, { baseFromSensor });
+        rig.send('points', encodePointCloud2(header(stamp, 'laser'), points));
+      };
+      await driveUntil(rig, () => rig.heard.poses.length >= 5 && rig.heard.mapCloud.length > 0, { scan });
+      rig.assertTracked({ metres: 0.06 });
+    }
+
+    it('follows its cloud on a point map, and leaves the ring that comes with it', async () => {
+      const path = join(scratchFolder(), 'flat.pcd');
+      await writeMap(path, pointMapOfWorld(world, {}));
+      await follow(path, ['scan', 'points']);
+    });
+
+    it('follows a band of its cloud on a 2D map', () => follow(mapFile, ['points']));
   });
 
   describe('saves its last trusted pose', () => {

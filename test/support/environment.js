@@ -39,3 +39,6 @@ export const scanlock = (args, options = {}) =>
     maxBuffer: 1 << 28,
     ...options,
   });
+
+// Prepared maps are cached, and tests keep out of the user's own cache.
+process.env.XDG_CACHE_HOME = scratchFolder();
