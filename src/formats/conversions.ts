@@ -12,7 +12,7 @@ export const toVector3 = ([x, y, z]: Vec3): Vector3 => ({ x, y, z });
 export const toQuaternion = ([x, y, z, w]: Quat): Quaternion => ({ x, y, z, w });
 
 /** All zeros, as senders leave an unset orientation, is no rotation. */
-export const fromQuaternion = ({ x, y, z, w }: Quaternion): Quat =>
+const fromQuaternion = ({ x, y, z, w }: Quaternion): Quat =>
   x === 0 && y === 0 && z === 0 && w === 0 ? IDENTITY.orientation : normalize([x, y, z, w]);
 
 export const fromPoseMessage = ({ position, orientation }: PoseMessage): Pose => ({
@@ -24,9 +24,6 @@ export const toPoseMessage = ({ position, orientation }: Pose): PoseMessage => (
   position: toVector3(position),
   orientation: toQuaternion(orientation),
 });
-
-export const fromTransformMessage = ({ translation, rotation }: TransformMessage): Pose =>
-  fromPoseMessage({ position: translation, orientation: rotation });
 
 export const toTransformMessage = ({ position, orientation }: Pose): TransformMessage => ({
   translation: toVector3(position),

@@ -16,7 +16,7 @@ export async function readTum(path: string): Promise<StampedPose[]> {
   return naming(path, () => parseTum(text));
 }
 
-export function parseTum(text: string): StampedPose[] {
+function parseTum(text: string): StampedPose[] {
   const poses: StampedPose[] = [];
   let order = [0, 1, 2, 3, 4, 5, 6, 7];
   for (const [index, line] of text.split(/\r\n|\r|\n/).entries()) {
