@@ -25,6 +25,9 @@ export const toPoseMessage = ({ position, orientation }: Pose): PoseMessage => (
   orientation: toQuaternion(orientation),
 });
 
+export const fromTransformMessage = ({ translation, rotation }: TransformMessage): Pose =>
+  fromPoseMessage({ position: translation, orientation: rotation });
+
 export const toTransformMessage = ({ position, orientation }: Pose): TransformMessage => ({
   translation: toVector3(position),
   rotation: toQuaternion(orientation),
