@@ -5,7 +5,9 @@ type Address = number;
 type Constant = { readonly value: number };
 
 export interface GridBuildKernel {
-  useStamp(stamp: Address, radius: number, rowBytes: number, facingRadius: number): void;
+  readonly FACING_SCRATCH_BYTES: Constant;
+  useFacing(radius: number, scratch: Address): void;
+  useStamp(stamp: Address, radius: number, rowBytes: number): void;
   classifyRow(cells: Address, count: number, classes: Address, merge: number, threshold: number): void;
   findSurfaceRow(classes: Address, width: number): number;
   stampRow(classes: Address, nearness: Address, facings: Address, width: number): void;

@@ -53,7 +53,8 @@ export function buildField(arena: Arena, kernel: GridBuildKernel, grid: Occupanc
   for (let y = margin; y < height - margin; y++) surfaceCount += kernel.findSurfaceRow(classes + y * width, width);
   if (surfaceCount === 0) throw new InputError('the map has no obstacle to localize against');
 
-  useStamp(arena, kernel, reachCells, Math.round(FACING_GRAINS * grainCells));
+  useStamp(arena, kernel, reachCells);
+  kernel.useFacing(Math.round(FACING_GRAINS * grainCells), arena.allocate(kernel.FACING_SCRATCH_BYTES.value));
   for (let at = 0; at < width * height; at += width) kernel.stampRow(classes + at, nearness + at, facings + at, width);
 
   const { x, y, yaw } = grid.mapFromGrid;
@@ -64,7 +65,7 @@ export function buildField(arena: Arena, kernel: GridBuildKernel, grid: Occupanc
 }
 
 /** The nearness round a lone surface cell. */
-function useStamp(arena: Arena, kernel: GridBuildKernel, reach: number, facingRadius: number): void {
+function useStamp(arena: Arena, kernel: GridBuildKernel, reach: number): void {
   const side = 2 * reach + 1;
   const rowBytes = VECTOR_BYTES * Math.ceil(side / VECTOR_BYTES);
   const stamp = arena.array(Uint8Array, side * rowBytes);
@@ -72,5 +73,5 @@ function useStamp(arena: Arena, kernel: GridBuildKernel, reach: number, facingRa
     for (let x = 0; x < side; x++)
       stamp[y * rowBytes + x] = Math.max(0, reach ** 2 - (x - reach) ** 2 - (y - reach) ** 2);
   }
-  kernel.useStamp(stamp.byteOffset, reach, rowBytes, facingRadius);
+  kernel.useStamp(stamp.byteOffset, reach, rowBytes);
 }

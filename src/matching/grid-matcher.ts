@@ -4,7 +4,7 @@ import { type PlanarPose, wrapAngle } from '../geometry/pose.js';
 import { Arena } from '../kernels/arena.js';
 import type { PreparedGrid } from '../map/grid-map.js';
 import { correlate, EDGE_PENALTY } from './grid/correlative.js';
-import { type Assessment, Evidence } from './grid/evidence.js';
+import { type Assessment, Evidence, OPEN_SUPPORT } from './grid/evidence.js';
 import { FieldScan, type FieldWindow } from './grid/field-scan.js';
 import { informationOf } from './grid/information.js';
 import { PlaceSearch } from './grid/place-search.js';
@@ -16,8 +16,6 @@ import type { MapMatcher, Match, PoseWindow, Scan, SearchRequest, SearchResult }
 const BASIN_GRAINS = 3;
 /** A match this good, and held this firmly, leaves nothing for a search of its surroundings to find. */
 const SETTLED = { score: 0.85, support: 3 };
-/** With less support than this, a direction is open. */
-const OPEN_SUPPORT = 0.5;
 /** Past this many leaves, branch and bound is faster than scoring them all. */
 const MAX_CORRELATIVE_LEAVES = 40_000;
 
@@ -61,19 +59,14 @@ export class GridMatcher implements MapMatcher {
 
   /** Refines, then takes back any movement along the directions that the scan leaves open. */
   private settle(start: PlanarPose, { centre }: FieldWindow): Assessment {
-    const refined = this.evidence.assessBestNear(start);
-    let { x, y, yaw } = refined.pose;
-    let isOpen = false;
-    for (const { motion, reading, support } of refined.constraints) {
-      if (support >= OPEN_SUPPORT) continue;
-      const moved =
-        reading[0] * (x - centre.x) + reading[1] * (y - centre.y) + reading[2] * wrapAngle(yaw - centre.yaw);
-      x -= moved * motion[0];
-      y -= moved * motion[1];
-      yaw -= moved * motion[2];
-      isOpen = true;
+    let refined = this.evidence.assessBestNear(start);
+    let held = holdOpenDirections(refined, centre);
+    // A direction is known to a degree or so, and a long way back along it ends beside the optimum.
+    if (held && this.scan.cellsBetween(held, refined.pose) > BASIN_GRAINS * this.scan.field.grainCells) {
+      refined = this.evidence.assessBestNear(held);
+      held = holdOpenDirections(refined, centre);
     }
-    return isOpen ? this.evidence.assess({ x, y, yaw }) : refined;
+    return held ? this.evidence.assess(held) : refined;
   }
 
   private suffices({ score, fit }: Assessment, { cells, radians }: FieldWindow): boolean {
@@ -102,6 +95,19 @@ export class GridMatcher implements MapMatcher {
     const { pose, fit, score } = assessment;
     return { mapFromBase: this.scan.toMap(pose), information: informationOf(this.scan, assessment), fit, score };
   }
+}
+
+/** Undefined if no direction is open. */
+function holdOpenDirections({ pose, constraints }: Assessment, prediction: PlanarPose): PlanarPose | undefined {
+  let held: PlanarPose | undefined;
+  for (const { motion, reading, support } of constraints) {
+    if (support >= OPEN_SUPPORT) continue;
+    const { x, y, yaw } = held ?? pose;
+    const moved =
+      reading[0] * (x - prediction.x) + reading[1] * (y - prediction.y) + reading[2] * wrapAngle(yaw - prediction.yaw);
+    held = { x: x - moved * motion[0], y: y - moved * motion[1], yaw: yaw - moved * motion[2] };
+  }
+  return held;
 }
 
 /** The score, weighted down with distance from the prediction. */

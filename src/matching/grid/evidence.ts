@@ -10,6 +10,8 @@ const ON_SURFACE_GRAINS = 2;
 const CLEAR_GRAINS = 3;
 /** A beam through a wall loses its own credit and this many other points'. */
 export const THROUGH_PENALTY = 0.5;
+/** With less support than this, a direction is open. */
+export const OPEN_SUPPORT = 0.5;
 /** Corners and noise put fewer points than this on far faces. */
 const BURIED_SHARE = 0.12;
 
@@ -58,7 +60,7 @@ export class Evidence {
     const through = kernel.countThrough(CLEAR_GRAINS * field.grainCells);
     kernel.gatherEvidence(ON_SURFACE_GRAINS * field.grainCells, sums.byteOffset);
     const share = 1 / Math.max(1, count);
-    const constraints = this.constraintsOf(hessian);
+    const constraints = this.constraintsOf(hessian, pose.yaw);
     const fit = {
       pointCount: count,
       onSurface: sums[0] * share,
@@ -81,16 +83,18 @@ export class Evidence {
   }
 
   /** The Hessian's principal translations, and the turn about the point where turning is independent of them. */
-  private constraintsOf(h: number[]): Constraint[] {
+  private constraintsOf(h: number[], yaw: number): Constraint[] {
+    const lever = this.scan.leverAt(yaw);
     const { kernel, typicalRange } = this.scan;
     const axis = Math.atan2(2 * h[1], h[0] - h[4]) / 2;
     const translation = (x: number, y: number): Constraint => {
-      const coupling = (x * h[2] + y * h[5]) / (x * x * h[0] + 2 * x * y * h[1] + y * y * h[4]);
-      return {
-        motion: [x, y, 0],
-        reading: [x, y, coupling],
-        support: kernel.supportOf(x, y, 0),
-      };
+      const support = kernel.supportOf(x, y, 0);
+      // Along an open direction the Hessian is only the walls' roughness. There, read how far the base has moved.
+      const coupling =
+        support < OPEN_SUPPORT
+          ? x * lever[1] - y * lever[0]
+          : (x * h[2] + y * h[5]) / (x * x * h[0] + 2 * x * y * h[1] + y * y * h[4]);
+      return { motion: [x, y, 0], reading: [x, y, coupling], support };
     };
     const strong = translation(Math.cos(axis), Math.sin(axis));
     const weak = translation(-Math.sin(axis), Math.cos(axis));

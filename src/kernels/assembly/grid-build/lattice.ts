@@ -1,6 +1,6 @@
 // The search lattice: a long-range distance to the surfaces, and its pooled copies.
 import { DIAGONAL, FREE, NEARNESS, STRAIGHT } from '../grid-layout';
-import { surfaceBits } from './surfaces';
+import { surfaceBits } from './facing';
 
 /** Gives the four nodes round each surface cell their true distance. `nodes` is the node at the row's start, or below it by `rise` cells. */
 export function seedRow(classes: usize, width: i32, nodes: usize, nodesPerRow: i32, pitch: i32, rise: i32): void {

@@ -1,18 +1,15 @@
 // From occupancy to the field: for each cell, how near the nearest surface is and which way it faces.
-import { FACINGS, FREE, OBSTACLE, SURFACE } from '../grid-layout';
-/** Surface cells form a wall if their variance across it is under this share of that along it. */
-const WALL_THINNESS: f32 = 0.4;
+import { FREE, OBSTACLE } from '../grid-layout';
+import { facingAt, surfaceBits } from './facing';
 
 let stamp: usize = 0;
 let stampRadius: i32 = 0;
 let stampRowBytes: i32 = 0;
-let facingRadius: i32 = 0;
 
-export function useStamp(address: usize, radius: i32, rowBytes: i32, facingCells: i32): void {
+export function useStamp(address: usize, radius: i32, rowBytes: i32): void {
   stamp = address;
   stampRadius = radius;
   stampRowBytes = rowBytes;
-  facingRadius = facingCells;
 }
 
 /** Adds a row of occupancies to a row of classes, `merge` cells to one. Unknown cells add nothing. */
@@ -43,44 +40,6 @@ export function findSurfaceRow(row: usize, width: i32): i32 {
     count += popcnt(surfaceBits(at));
   }
   return count;
-}
-
-/** A bit for each surface cell among the 16 from `at`. */
-export function surfaceBits(at: usize): i32 {
-  return i8x16.bitmask(i8x16.shl(v128.load(at), 7 - ctz(SURFACE)));
-}
-
-/** By the principal axis of the surface cells round about, which sees past a slanted wall's steps. */
-function facingAt(at: usize, width: i32): i32 {
-  const radius = facingRadius;
-  let n = 0;
-  let sumX = 0;
-  let sumY = 0;
-  let sumXX = 0;
-  let sumXY = 0;
-  let sumYY = 0;
-  for (let y = -radius; y <= radius; y++) {
-    const left = at + y * width - radius;
-    let bits = (surfaceBits(left) | (surfaceBits(left + 16) << 16)) & ((2 << (2 * radius)) - 1);
-    for (; bits; bits &= bits - 1) {
-      const x = ctz(bits) - radius;
-      if (x * x + y * y > radius * (radius + 1)) continue;
-      n++;
-      sumX += x;
-      sumY += y;
-      sumXX += x * x;
-      sumXY += x * y;
-      sumYY += y * y;
-    }
-  }
-  const xx = <f32>(n * sumXX - sumX * sumX);
-  const xy = <f32>(n * sumXY - sumX * sumY);
-  const yy = <f32>(n * sumYY - sumY * sumY);
-  const gap = sqrt<f32>((xx - yy) * (xx - yy) + 4 * xy * xy);
-  const along = (xx + yy + gap) / 2;
-  if (along < <f32>(n * n * radius * radius) / 16 || along - gap > WALL_THINNESS * along) return 0;
-  const halfTurns = Mathf.atan2(2 * xy, xx - yy) / (2 * Mathf.PI) + 0.5;
-  return 1 + (<i32>nearest<f32>(halfTurns * <f32>FACINGS) % FACINGS);
 }
 
 /** Each surface cell of the row claims the cells to which it is the nearest so far. */

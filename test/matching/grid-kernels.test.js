@@ -1,0 +1,270 @@
+// The grid's SIMD kernels against plain loops, and its searches against exhaustive ones.
+import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import { Random } from '../../dist/geometry/random.js';
+import { Arena } from '../../dist/kernels/arena.js';
+import { prepareGrid } from '../../dist/map/grid-map.js';
+import { BranchAndBound } from '../../dist/matching/grid/branch-and-bound.js';
+import { correlate, EDGE_PENALTY } from '../../dist/matching/grid/correlative.js';
+import { FieldScan } from '../../dist/matching/grid/field-scan.js';
+import { Refinement } from '../../dist/matching/grid/refinement.js';
+import { SearchSpace } from '../../dist/matching/grid/search-space.js';
+import { assertClose } from '../support/assertions.js';
+import { seeded } from '../support/environment.js';
+
+const times = (count, make) => Array.from({ length: count }, (_, i) => make(i));
+const sum = (values) => values.reduce((a, b) => a + b, 0);
+const forSeeds = (runs, check) =>
+  fc.assert(
+    fc.property(fc.noShrink(fc.nat()), (seed) => check(new Random(seed))),
+    seeded(runs),
+  );
+
+/** Random blocks on free and unknown cells, and a scan of random points. */
+function randomCase(random, { cellMetres = 0.05, size = 70, pointCount = 37, range = 3 } = {}) {
+  const whole = (low, high) => Math.floor(random.uniform(low, high));
+  const [width, height] = [whole(8, size), whole(8, size)];
+  const cells = Int8Array.from({ length: width * height }, () => (random.uniform() < 0.2 ? -1 : whole(0, 65)));
+  for (let block = whole(1, 12); block > 0; block--) {
+    const [x, y, w, h] = [whole(0, width), whole(0, height), whole(1, 9), whole(1, 9)];
+    for (let row = y; row < Math.min(height, y + h); row++)
+      cells.fill(whole(65, 101), row * width + x, row * width + Math.min(width, x + w));
+  }
+  const grid = { kind: 'grid', width, height, cellMetres, mapFromGrid: { x: 0, y: 0, yaw: 0 }, cells };
+  const { memory, field, lattice } = prepareGrid(grid);
+  const scan = new FieldScan(new Arena(memory), field);
+  const points = Float32Array.from({ length: 3 * pointCount }, () => random.uniform(-range, range));
+  scan.load({ points, sensorPosition: [0, 0, 0] });
+  const nearness = scan.arena.view(Uint8Array, field.nearness, field.width * field.height);
+  const pose = { x: random.uniform(0, field.width), y: random.uniform(0, field.height), yaw: random.uniform(-4, 4) };
+  return { grid, field, lattice, scan, nearness, points, pose };
+}
+
+/** The field coordinates of the obstacles with an open side. */
+function surfacesOf({ grid: { width, height, cells, cellMetres }, field }) {
+  const blocked = (x, y) => x >= 0 && y >= 0 && x < width && y < height && cells[y * width + x] >= 65;
+  const margin = Math.round(0.5 - field.mapFromField.x / cellMetres);
+  return times(width * height, (i) => [i % width, Math.floor(i / width)])
+    .filter(
+      ([x, y]) => blocked(x, y) && !(blocked(x - 1, y) && blocked(x + 1, y) && blocked(x, y - 1) && blocked(x, y + 1)),
+    )
+    .map(([x, y]) => [x + margin, y + margin]);
+}
+
+/** A leaf's nearness, read from its own byte and with no padding to rely on. */
+function nodeReader({ lattice: { width, height, levels }, scan }) {
+  const bytes = scan.arena.view(Uint8Array, levels[0].table, height * levels[0].rowBytes);
+  return (x, y) => (x < 0 || y < 0 || x >= width || y >= height ? 0 : bytes[y * levels[0].rowBytes + 4 * x]);
+}
+
+/** Calls `visit(cost, x, y, angle)` for every leaf that the space covers. */
+function forEachLeaf(testCase, space, visit) {
+  const nodeAt = nodeReader(testCase);
+  const { box, xs, ys, wanted } = space;
+  const missCost = space.kernel.MISS_COST.value;
+  const count = space.worstCost / missCost;
+  const { fround } = Math;
+  for (let angle = 0; angle < space.angleCount; angle++) {
+    const [c, s] = [Math.cos, Math.sin].map((f) => fround(f(space.firstYaw + angle * space.yawStep)));
+    const dx = times(count, (i) => Math.round(fround(fround(c * xs[i]) - fround(s * ys[i]))));
+    const dy = times(count, (i) => Math.round(fround(fround(s * xs[i]) + fround(c * ys[i]))));
+    for (let y = box.lowY; y <= box.highY; y++) {
+      for (let x = box.lowX; x <= box.highX; x++) {
+        let cost = 0;
+        for (let i = 0; i < count; i++)
+          cost += Math.min(missCost, Math.max(0, wanted[i] - nodeAt(x + dx[i], y + dy[i])));
+        visit(cost, x, y, angle);
+      }
+    }
+  }
+}
+
+describe('a prepared grid', () => {
+  it('holds the squared distance to the nearest surface in every cell', () => {
+    forSeeds(8, (random) => {
+      const testCase = randomCase(random, { cellMetres: random.uniform(0.02, 0.06), size: 50 });
+      const { width, height, reachCells } = testCase.field;
+      const expected = new Uint8Array(width * height);
+      for (const [x, y] of surfacesOf(testCase)) {
+        expected.forEach(
+          (held, i) =>
+            (expected[i] = Math.max(held, reachCells ** 2 - ((i % width) - x) ** 2 - (Math.floor(i / width) - y) ** 2)),
+        );
+      }
+      assert.deepEqual(Uint8Array.from(testCase.nearness), expected);
+    });
+  });
+
+  it('holds the chamfer distance to the nearest surface at every leaf', () => {
+    forSeeds(4, (random) => {
+      const testCase = randomCase(random, { size: 40 });
+      const { width, height, pitchCells, marginNodes } = testCase.lattice;
+      const seeds = surfacesOf(testCase).flatMap(([x, y]) =>
+        times(4, (corner) => {
+          const [column, row] = [Math.floor(x / pitchCells) + (corner & 1), Math.floor(y / pitchCells) + (corner >> 1)];
+          return [
+            column + marginNodes,
+            row + marginNodes,
+            5 * Math.hypot(column - x / pitchCells, row - y / pitchCells),
+          ];
+        }),
+      );
+      const nodeAt = nodeReader(testCase);
+      for (let i = 0; i < width * height; i += 3) {
+        const [x, y] = [i % width, Math.floor(i / width)];
+        let distance = 160;
+        for (const seed of seeds) {
+          const [dx, dy] = [Math.abs(x - seed[0]), Math.abs(y - seed[1])];
+          distance = Math.min(distance, seed[2] + 5 * Math.max(dx, dy) + 2 * Math.min(dx, dy));
+        }
+        assertClose(nodeAt(x, y), 160 - distance, 0.5);
+      }
+    });
+  });
+});
+
+describe('a scan on the field', () => {
+  const spline = ([a, b, c, d], t) =>
+    b + 0.5 * t * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)));
+
+  /** Each point's arm and its squared distance to a surface. */
+  function samples({ scan, field: { width, height, reachCells }, nearness }, pose) {
+    const cell = (x, y) => (x < 0 || y < 0 || x >= width || y >= height ? 0 : nearness[y * width + x]);
+    return times(scan.count, (i) => {
+      const armX = Math.cos(pose.yaw) * scan.xs[i] - Math.sin(pose.yaw) * scan.ys[i];
+      const armY = Math.sin(pose.yaw) * scan.xs[i] + Math.cos(pose.yaw) * scan.ys[i];
+      const [x, y] = [pose.x + armX, pose.y + armY];
+      const [left, bottom] = [Math.floor(x), Math.floor(y)];
+      const rows = times(4, (row) =>
+        spline(
+          times(4, (column) => cell(left + column - 1, bottom + row - 1)),
+          x - left,
+        ),
+      );
+      return {
+        armX,
+        armY,
+        cell: Math.round(y) * width + Math.round(x),
+        squared: reachCells ** 2 - spline(rows, y - bottom),
+      };
+    });
+  }
+
+  it('is thinned to the centroid of each occupied square', () => {
+    forSeeds(20, (random) => {
+      const { scan, points } = randomCase(random, { pointCount: Math.floor(random.uniform(1, 250)), range: 0.5 });
+      const squares = new Map();
+      for (let i = 0; i < points.length; i += 3) {
+        const key = `${Math.floor(points[i] / 0.075)} ${Math.floor(points[i + 1] / 0.075)}`;
+        squares.set(key, [...(squares.get(key) ?? []), i]);
+      }
+      for (const [axis, kept] of [scan.xs, scan.ys].entries()) {
+        const centroids = [...squares.values()].map(
+          (members) => sum(members.map((i) => points[i + axis])) / members.length / 0.05,
+        );
+        assertClose(kept.slice(0, scan.count).sort(), Float32Array.from(centroids).sort(), 1e-4);
+      }
+    });
+  });
+
+  it('has the cost of a plain loop, and its gradient by finite differences', () => {
+    forSeeds(40, (random) => {
+      const testCase = randomCase(random, { pointCount: 36, range: 1.5 });
+      const { scan, pose } = testCase;
+      const refinement = new Refinement(scan);
+      const plainCost = (at) => sum(samples(testCase, at).map(({ squared }) => (9 * squared) / (9 + squared)));
+      const { cost, gradient } = refinement.linearize(pose, pose, 3, scan.count);
+      // Spare lanes are misses.
+      assertClose(cost, plainCost(pose) + ((-scan.count & 3) * 9 * 49) / (9 + 49), 2e-3);
+      ['x', 'y', 'yaw'].forEach((axis, i) => {
+        const [ahead, behind] = [1e-6, -1e-6].map((step) => plainCost({ ...pose, [axis]: pose[axis] + step }));
+        assertClose(2 * gradient[i], (ahead - behind) / 2e-6, axis === 'yaw' ? 0.05 : 2e-3, axis);
+      });
+    });
+  });
+
+  it('has the Hessian of a plain loop', () => {
+    forSeeds(20, (random) => {
+      const testCase = randomCase(random, { range: 1.5 });
+      const { scan, pose, field } = testCase;
+      const facings = scan.arena.view(Uint8Array, field.facings, field.width * field.height);
+      const refinement = new Refinement(scan);
+      const expected = refinement.linearize(pose, pose, 3, 0).hessian;
+      for (const { armX, armY, cell, squared } of samples(testCase, pose)) {
+        if (squared >= 48) continue;
+        const angles = facings[cell] ? [(Math.PI * (facings[cell] - 1)) / scan.kernel.FACINGS.value] : [0, Math.PI / 2];
+        for (const angle of angles) {
+          const row = [Math.cos(angle), Math.sin(angle), Math.sin(angle) * armX - Math.cos(angle) * armY];
+          for (let i = 0; i < 9; i++)
+            expected[i] += ((9 / (9 + squared)) ** 3 * row[i % 3] * row[Math.floor(i / 3)]) / angles.length;
+        }
+      }
+      const { hessian } = refinement.linearize(pose, pose, 3, scan.count);
+      expected.forEach((value, i) => assertClose(hessian[i], value, 2e-3 + 1e-4 * Math.abs(value)));
+    });
+  });
+});
+
+describe('searching the lattice', () => {
+  function randomSearch(random, maxCells, maxRadians) {
+    const testCase = randomCase(random, {
+      size: 120,
+      pointCount: Math.floor(random.uniform(1, 40)),
+      range: 6 * random.uniform(0.3, 1) ** 2,
+    });
+    const space = new SearchSpace(testCase.scan, testCase.lattice);
+    const window = {
+      centre: testCase.pose,
+      cells: random.uniform(0, maxCells),
+      radians: random.uniform(0, maxRadians),
+    };
+    assert.ok(space.cover(window));
+    return { testCase, space, window };
+  }
+
+  it('by branch and bound returns the score of an exhaustive search, and of each block of leaves above the floor', () => {
+    forSeeds(40, (random) => {
+      const { testCase, space } = randomSearch(random, 40, 4);
+      const blockOf = (x, y, angle) => (x >> 2) + 1000 * (y >> 2) + 1e6 * (angle >> 2);
+      const costs = new Map();
+      let least = Infinity;
+      forEachLeaf(testCase, space, (cost, ...leaf) => {
+        least = Math.min(least, cost);
+        if (!(costs.get(blockOf(...leaf)) <= cost)) costs.set(blockOf(...leaf), cost);
+      });
+      const ceiling = Math.min(space.worstCost, least + 10);
+      const floor = 1 - (ceiling + 0.5) / space.worstCost;
+      const best = 1 - least / space.worstCost;
+      const tree = new BranchAndBound(space);
+      tree.start(floor);
+      do assert.ok(tree.bound() >= best);
+      while (tree.expand(floor, 20) > 0);
+      assert.equal(tree.leafScore(), best);
+      const found = new Map();
+      for (let score; (score = tree.leafScore()) >= 0;) {
+        tree.takeLeaf();
+        found.set(blockOf(...space.leaf), Math.round((1 - score) * space.worstCost));
+      }
+      assert.deepEqual(found, new Map([...costs].filter(([, cost]) => cost <= ceiling)));
+    });
+  });
+
+  it('by correlation returns the leaf that a plain loop ranks first', () => {
+    forSeeds(60, (random) => {
+      const { testCase, space, window } = randomSearch(random, 12, 0.5);
+      correlate(space, window);
+      const reach = Math.max(1, window.cells / testCase.lattice.pitchCells);
+      const middle = space.angleCount >> 1;
+      const atEdge = EDGE_PENALTY * space.worstCost;
+      let [least, chosen] = [Infinity, undefined];
+      forEachLeaf(testCase, space, (cost, x, y, angle) => {
+        const shift = Math.hypot(x - space.toNodes(window.centre.x), y - space.toNodes(window.centre.y)) / reach;
+        const total =
+          cost + Math.floor(atEdge * shift ** 2) + Math.floor(atEdge * ((angle - middle) / Math.max(1, middle)) ** 2);
+        least = Math.min(least, total);
+        if ([x, y, angle].every((value, i) => value === space.leaf[i])) chosen = total;
+      });
+      assert.equal(chosen, least);
+    });
+  });
+});
