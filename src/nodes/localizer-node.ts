@@ -186,7 +186,11 @@ export class LocalizerNode implements BusNode {
       if (estimate.state !== this.latest.estimate.state) this.status.publishState(estimate);
       this.latest = { estimate, at: context.steady.now() };
       this.saver?.note(map.key, estimate, this.latest.at);
-    } else if (localizer && stamp !== undefined) estimate = localizer.estimateAt(stamp);
+    } else if (localizer && stamp !== undefined) {
+      // A stamp that is stuck must not keep an old pose trusted.
+      const stuck = stamp <= this.latest.estimate.stamp && this.presentEstimate().state !== 'tracking';
+      if (!stuck) estimate = localizer.estimateAt(stamp);
+    }
     const { observer } = this.options;
     if (observer) {
       const ms = performance.now() - startedMs;

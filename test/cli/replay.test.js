@@ -107,6 +107,13 @@ describe('scanlock replay', () => {
     assert.match(stderr, /Odometry: \/wheel\/odom[^]*repeat or are out of order/);
   });
 
+  it('stops trusting its pose when the stamps are stuck', async () => {
+    const stuck = await bagOf((t) => [['/scan', SCAN, scanMessage(truePose(t), START)]], 40);
+    const { rows, stderr } = replay(stuck, map);
+    assert.deepEqual([rows.length, rows.slice(10).filter(({ confidence }) => confidence >= 60)], [40, []]);
+    assert.match(stderr, /stamps on \/scan repeat/);
+  });
+
   it('names the flag where two robots share a bag, and then keeps them apart', async () => {
     const fleet = await bagOf((t, stamp) => [...robot(t, stamp, 'a/'), ...robot(t === 0 ? 0 : -t, stamp, 'b/')]);
     const args = ['replay', fleet, '--map', map, '--out', join(scratchFolder(), 'out')];

@@ -168,7 +168,9 @@ describe('the localizer node', () => {
     const late = rig.heard.poses.filter(({ header }) => toSeconds(header.stamp) > START + 2);
     rig.heard.poses = late;
     rig.assertTracked({ atLeast: 10, stampAtZero: START - 7 });
-    assert.match(rig.log.lines.join('\n'), /^warn: .*(contradicts|Relocated|fits better)/m);
+    assert.match(rig.log.lines.join('\n'), /^warn: Relocated/m);
+    assert.equal(rig.diagnosis.level, 1);
+    assert.match(rig.diagnosis.message, /^tracking: Relocated/);
   });
 
   it('is silent until it is activated, and after it is deactivated', async () => {
