@@ -49,8 +49,10 @@ export interface SearchRequest {
   readonly window?: PoseWindow;
   /** The base's roll and pitch by gravity, with no yaw. Taken as level if absent. */
   readonly levelFromBase?: Quat;
-  /** Report only places that may rival a match of this score. A check on a good track is cheap for it. */
+  /** The score of a match that is already known: rivals are measured from it, or from a better one. */
   readonly scoreToRival?: number;
+  /** Nothing that scores less is sought, which makes a check on a track cheap. */
+  readonly leastScore?: number;
   /** Stops the search after this much wall time. If absent, a budget of nodes does, and the result repeats exactly. */
   readonly deadlineMs?: number;
 }
