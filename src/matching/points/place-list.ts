@@ -2,7 +2,7 @@
 import { metresBetween, type Pose, radiansBetween, subtract, wrapAngle, yawOf } from '../../geometry/pose.js';
 import type { PoseWindow } from '../matcher.js';
 import type { Evidence, Place } from './evidence.js';
-import type { Refinement } from './refinement.js';
+import { type Refinement, SCREENING } from './refinement.js';
 
 /** A rival's misfit is at most this many times the best's, each counted from a little above a perfect score. */
 const RIVAL = { misfitRatio: 1.5, fromScore: 1.1 };
@@ -17,8 +17,6 @@ const WINDOW_SLACK = { metres: 0.3, radians: 0.03 };
 export class PlaceList {
   /** Best first. */
   readonly places: Place[] = [];
-  /** Starts that were refined, and those of them that lasted to be scored. */
-  readonly counts = { started: 0, scored: 0 };
 
   constructor(
     private readonly refinement: Refinement,
@@ -43,21 +41,19 @@ export class PlaceList {
     );
   }
 
-  /** Refines a start whose points are up to `metres` off, and gives up once it is known or no rival. */
-  add(start: Pose, metres: number): void {
-    const stages = this.refinement.stagesFrom(metres);
+  /** Refines a start whose points are up to `metres` off. False if it gave up early, on a known place or no rival. */
+  add(start: Pose, metres: number): boolean {
+    const stages = this.refinement.stagesFrom(metres, SCREENING);
     let pose = start;
-    this.counts.started++;
     for (const stage of stages) {
-      const refined = this.refinement.refine(pose, stage);
+      const refined = this.refinement.descend(pose, stage);
       pose = refined.pose;
-      if (this.hasNear(pose, SAME_PLACE.metres, SAME_PLACE.radians)) return;
-      if (stage !== stages.at(-1) && refined.inlierShare < this.rivalScore - SCREEN_SLACK) return;
+      if (this.hasNear(pose, SAME_PLACE.metres, SAME_PLACE.radians)) return false;
+      if (stage !== stages.at(-1) && refined.inlierShare < this.rivalScore - SCREEN_SLACK) return false;
     }
-    this.counts.scored++;
-    if (this.window && !isInside(pose, this.window)) return;
-    this.places.push(this.evidence.score(pose));
+    if (!this.window || isInside(pose, this.window)) this.places.push(this.evidence.score(pose));
     this.places.sort((a, b) => b.score - a.score);
+    return true;
   }
 }
 

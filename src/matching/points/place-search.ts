@@ -3,7 +3,7 @@
 // It is best first by iterative deepening: a pass visits every node that misses at most so many points, and the limit
 // rises only while a place beyond it could still be a rival. So there is no queue to fill or to share. The limit
 // changes only between batches, which makes the result the same however a batch is worked out.
-import type { Pose } from '../../geometry/pose.js';
+import type { Effort } from './effort.js';
 import { type Batch, type BatchResult, MAX_BATCH_PATCHES } from './patch-pool.js';
 import type { PlaceList } from './place-list.js';
 import { MAX_MISSES, missesOf, type SearchJob } from './search-job.js';
@@ -12,10 +12,11 @@ import { SEARCH_POINTS } from './search-points.js';
 /** Yields batches, and is resumed with their results. */
 export type Searching<Result> = Generator<Batch, Result, BatchResult>;
 
+/** The rivals of a place that scores 0.97 are within this, so a good map takes one pass. */
 const FIRST_LIMIT = 12;
 const LIMIT_GROWTH = 1.7;
-/** A leaf is lenient: a place loses at least this share of its misfit as misses. */
-const MISSES_PER_MISFIT = 1;
+/** A batch is sized to about this much work, which is how late a deadline or a better limit can be noticed. */
+const BATCH_NODES = 100_000;
 const FIRST_BATCH_PATCHES = 32;
 /** Leaves beyond the best this many would never be refined. */
 const MAX_LEAVES = 2000;
@@ -23,88 +24,104 @@ const MAX_REFINED = { started: 300, scored: 40 };
 /** A leaf this many cells and yaw steps from a known place would only lead there again. */
 const KNOWN = { cells: 2, steps: 4 };
 
-export interface SearchEffort {
-  budgetNodes: number;
-  nodesExpanded: number;
-  lookups: number;
-  /** Whether the deadline or the budget has run out. */
-  isSpent(): boolean;
-  /** Whether the deadline has. */
-  isLate(): boolean;
-}
-
 interface Leaf {
   readonly tile: Int32Array;
   readonly word: number;
   isTried: boolean;
 }
 
-/** Searches the job's patches into `list`. Returns the score that a place it did not get to may have. */
-export function* searchPlaces(
-  job: SearchJob,
-  patches: Int32Array,
-  list: PlaceList,
-  effort: SearchEffort,
-): Searching<number> {
-  const { cellMetres } = job.tier;
-  const allowed = {
-    started: list.counts.started + MAX_REFINED.started,
-    scored: list.counts.scored + MAX_REFINED.scored,
-  };
-  const canRefine = (): boolean => list.counts.started < allowed.started && list.counts.scored < allowed.scored;
-  const neededLimit = (): number =>
-    Math.min(MAX_MISSES, Math.ceil(MISSES_PER_MISFIT * SEARCH_POINTS * (1 - list.rivalScore)));
-  const tryLeaf = (leaf: Leaf): void => {
-    leaf.isTried = true;
-    const pose: Pose = job.poseOf(leaf.tile, leaf.word);
-    if (!list.hasNear(pose, KNOWN.cells * cellMetres, KNOWN.steps * job.stepRadians)) list.add(pose, cellMetres);
-  };
+/** The search at one tilt. It can be taken up again, to a greater depth. */
+export class PlaceSearch {
+  /** Every leaf with up to this many misses has been dealt with. */
+  private settled = -1;
+  private readonly refined = { started: 0, scored: 0 };
 
-  // Every leaf with up to this many misses has been dealt with.
-  let settled = -1;
-  const openScore = (): number => 1 - (settled + 1) / (MISSES_PER_MISFIT * SEARCH_POINTS);
-  for (let limit = FIRST_LIMIT; settled < neededLimit(); limit = Math.ceil(limit * LIMIT_GROWTH)) {
-    // Once there is a place, its rivals' limit is known, and a pass short of it would be wasted.
-    if (neededLimit() < LIMIT_GROWTH * limit) limit = neededLimit();
+  constructor(
+    private readonly job: SearchJob,
+    private readonly list: PlaceList,
+    private readonly effort: Effort,
+  ) {}
+
+  /** The score that a place it has not got to may have. A point that a leaf misses is on no surface. */
+  get openScore(): number {
+    return 1 - (this.settled + 1) / SEARCH_POINTS;
+  }
+
+  isDone(mostMisses: number): boolean {
+    return this.settled >= Math.min(mostMisses, this.neededLimit) || !this.canRefine;
+  }
+
+  /** The job must be aimed at `patches`. */
+  *deepen(patches: Int32Array, mostMisses: number): Searching<void> {
+    while (!this.isDone(mostMisses)) {
+      const next = Math.max(FIRST_LIMIT, Math.ceil(this.settled * LIMIT_GROWTH));
+      // A pass that stops just short of the rivals would have to be repeated.
+      const wanted = Math.min(mostMisses, this.neededLimit < LIMIT_GROWTH * next ? this.neededLimit : next);
+      const { leaves, limit } = yield* this.pass(patches, wanted);
+      const reached = this.refineLeaves(leaves);
+      this.settled = Math.max(this.settled, Math.min(limit, reached));
+      if (this.settled < Math.min(wanted, this.neededLimit)) return;
+    }
+  }
+
+  private get neededLimit(): number {
+    return Math.min(MAX_MISSES, Math.floor(SEARCH_POINTS * (1 - this.list.rivalScore)));
+  }
+
+  private get canRefine(): boolean {
+    return this.refined.started < MAX_REFINED.started && this.refined.scored < MAX_REFINED.scored;
+  }
+
+  /** Returns the new leaves, best first, and the number of misses up to which they are all there. */
+  private *pass(patches: Int32Array, limit: number): Searching<{ leaves: Leaf[]; limit: number }> {
+    const { job, effort } = this;
     let leaves: Leaf[] = [];
     let fewestTried = Infinity;
-    let isCut = false;
-    for (let start = 0, size = FIRST_BATCH_PATCHES; start < patches.length && limit > settled;) {
-      if ((isCut = effort.isSpent() && effort.nodesExpanded > 0)) break;
+    for (let start = 0, size = FIRST_BATCH_PATCHES; start < patches.length && limit > this.settled;) {
+      if (effort.isSpent && effort.nodesExpanded > 0) return { leaves, limit: this.settled };
       const batch = patches.subarray(start, (start += 3 * size));
-      size = Math.min(MAX_BATCH_PATCHES, 2 * size);
       job.missLimit = limit;
       const result = yield { job, patches: batch };
       effort.nodesExpanded += result.nodesExpanded;
-      effort.lookups += result.lookups;
+      size = Math.min(MAX_BATCH_PATCHES, 2 * size, Math.ceil((size * BATCH_NODES) / (result.nodesExpanded + 1)));
+      size = Math.max(size, FIRST_BATCH_PATCHES);
+
+      const most = leaves.length > MAX_LEAVES ? missesOf(leaves[MAX_LEAVES].word) - 1 : limit;
       for (let i = 0; i < result.leaves.length; i += 2) {
-        const [patch, word] = [result.leaves[i], result.leaves[i + 1]];
-        if (missesOf(word) > settled) leaves.push({ tile: batch.subarray(3 * patch), word, isTried: false });
+        const word = result.leaves[i + 1];
+        if (missesOf(word) <= this.settled || missesOf(word) > most) continue;
+        leaves.push({ tile: batch.subarray(3 * result.leaves[i]), word, isTried: false });
       }
-      leaves.sort((a, b) => missesOf(a.word) - missesOf(b.word));
+      leaves = leaves.sort((a, b) => missesOf(a.word) - missesOf(b.word)).slice(0, MAX_LEAVES + 1);
       // A better best lowers the limit for all that follows. Rivals can wait.
       if (leaves.length > 0 && missesOf(leaves[0].word) < fewestTried) {
         fewestTried = missesOf(leaves[0].word);
-        tryLeaf(leaves[0]);
+        this.refine(leaves[0]);
       }
-      limit = Math.min(
-        limit,
-        neededLimit(),
-        leaves.length > MAX_LEAVES ? missesOf(leaves[MAX_LEAVES].word) - 1 : limit,
-      );
-      leaves = leaves.slice(0, MAX_LEAVES + 1);
+      if (leaves.length > MAX_LEAVES) limit = Math.min(limit, missesOf(leaves[MAX_LEAVES].word));
+      limit = Math.min(limit, this.neededLimit);
     }
-    for (const leaf of leaves) {
-      if (missesOf(leaf.word) > neededLimit()) break;
-      if (!canRefine() || effort.isLate()) {
-        if (!isCut) settled = Math.min(limit, missesOf(leaf.word) - 1);
-        return openScore();
-      }
-      if (!leaf.isTried) tryLeaf(leaf);
-    }
-    if (isCut) break;
-    settled = Math.max(settled, Math.min(limit, neededLimit()));
-    if (leaves.length > MAX_LEAVES) break;
+    const isFull = leaves.length > MAX_LEAVES;
+    return { leaves, limit: isFull ? Math.min(limit, missesOf(leaves[MAX_LEAVES].word) - 1) : limit };
   }
-  return openScore();
+
+  /** Returns the number of misses up to which none was left out. */
+  private refineLeaves(leaves: Leaf[]): number {
+    for (const leaf of leaves) {
+      const misses = missesOf(leaf.word);
+      if (misses > this.neededLimit || !this.canRefine || this.effort.isLate) return misses - 1;
+      if (!leaf.isTried) this.refine(leaf);
+    }
+    return MAX_MISSES;
+  }
+
+  private refine(leaf: Leaf): void {
+    const { job, list } = this;
+    const { cellMetres } = job.tier;
+    const pose = job.poseOf(leaf.tile, leaf.word);
+    leaf.isTried = true;
+    if (list.hasNear(pose, KNOWN.cells * cellMetres, KNOWN.steps * job.stepRadians)) return;
+    this.refined.started++;
+    if (list.add(pose, cellMetres)) this.refined.scored++;
+  }
 }

@@ -25,8 +25,11 @@ export interface NormalEquations {
   readonly inlierShare: number;
 }
 
-const COARSE_POINTS = 128;
-const MIDDLE_POINTS = 384;
+/** Points for the coarse fields, the finest, and the last stage. Screening must be cheap, since most starts are wrong. */
+export const SCREENING = [128, 384, 1024];
+const THOROUGH = [2048, 2048, Infinity];
+/** A sparse map has false minima a little way from the true one. Polishing looks this far for a better. */
+const POLISH_METRES = 0.5;
 const MAX_ITERATIONS = 10;
 /** A stage ends once a step moves the points by less than this share of its scale. */
 const SETTLED_SHARE = 0.02;
@@ -63,10 +66,10 @@ export class Refinement {
   }
 
   /** The stages, in order, for points that start up to `metres` off. */
-  stagesFrom(metres: number): Stage[] {
-    const stages = [this.finalStage];
+  stagesFrom(metres: number, [coarse, fine, last]: number[]): Stage[] {
+    const stages = [{ ...this.finalStage, pointCount: last }];
     for (const [level, { voxelMetres }] of this.fields.entries()) {
-      stages.unshift({ level, scaleMetres: voxelMetres, pointCount: level === 0 ? MIDDLE_POINTS : COARSE_POINTS });
+      stages.unshift({ level, scaleMetres: voxelMetres, pointCount: level === 0 ? fine : coarse });
       if (voxelMetres >= metres) break;
     }
     return stages;
@@ -76,7 +79,18 @@ export class Refinement {
     return { level: 0, scaleMetres: Math.max(0.1, this.fields[0].voxelMetres / 2), pointCount: Infinity };
   }
 
-  refine(start: Pose, stage: Stage): { pose: Pose; inlierShare: number } {
+  refine(start: Pose, metres: number): Pose {
+    return this.stagesFrom(metres, THOROUGH).reduce((pose, stage) => this.descend(pose, stage).pose, start);
+  }
+
+  /** Finishes a pose that screening has settled. */
+  polish(screened: Pose): Pose {
+    const [kept, redone] = [this.descend(screened, this.finalStage).pose, this.refine(screened, POLISH_METRES)];
+    const closeness = (pose: Pose): number => this.linearize(pose, this.finalStage).closeness;
+    return closeness(redone) > closeness(kept) ? redone : kept;
+  }
+
+  descend(start: Pose, stage: Stage): { pose: Pose; inlierShare: number } {
     const lever = this.sample.medianRangeMetres;
     let pose = start;
     let inlierShare = 0;

@@ -14,7 +14,7 @@ import type { Workspace } from '../../map/points/voxel-table.js';
 import type { Scan } from '../matcher.js';
 
 const MAX_RAW_POINTS = 1 << 17;
-const MAX_POINTS = 2048;
+const MAX_POINTS = 4096;
 export const MAX_FIT_POINTS = 512;
 const MIN_FIT_POINTS = 128;
 /** Upright points fix place and heading. The ground fits nearly anywhere, so it is one point in this many. */

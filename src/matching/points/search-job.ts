@@ -39,10 +39,10 @@ export class SearchJob {
    * miss limit, then the window's lowest and highest cell. From byte 64, the number of points in each layer of tiles.
    */
   readonly header: Int32Array;
-  /** [node yaw][point]: where the tile's address is kept, and a byte offset into the tile. */
-  readonly nodePoints: Uint16Array;
-  /** [pair of leaf yaws][point][2]: the same for the directory, then a byte offset into the brick and a bit offset. */
-  readonly leafPoints: Uint16Array;
+  /** [node yaw][point]: byte in the tile << 16 | 4 (8 layer + 2 (tile y + 2) + tile x + 1), tiles from the patch's. */
+  readonly nodePoints: Uint32Array;
+  /** [pair of leaf yaws][point][2]: bit << 26 | byte in the brick << 21 | byte in the directory << 11 | the same. */
+  readonly leafPoints: Uint32Array;
   private readonly points: Float32Array;
   private readonly turns: Float32Array;
   private chosen!: SearchPoints;
@@ -52,8 +52,8 @@ export class SearchJob {
   constructor(private readonly space: Workspace) {
     const { arena } = space;
     this.header = arena.array(Int32Array, 32);
-    this.nodePoints = arena.array(Uint16Array, 2 * MAX_YAWS * SEARCH_POINTS);
-    this.leafPoints = arena.array(Uint16Array, 3 * NODE_YAWS * MAX_YAWS * SEARCH_POINTS);
+    this.nodePoints = arena.array(Uint32Array, MAX_YAWS * SEARCH_POINTS);
+    this.leafPoints = arena.array(Uint32Array, NODE_YAWS * MAX_YAWS * SEARCH_POINTS);
     this.points = arena.array(Float32Array, 4 * SEARCH_POINTS);
     this.turns = arena.array(Float32Array, 2 * (NODE_YAWS + 1) * MAX_YAWS);
   }

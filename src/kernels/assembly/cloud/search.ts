@@ -52,25 +52,27 @@ class Job {
   }
 }
 
+/** Node 20 checks the bounds of every load on Arm, so the entries of two lookups are read at once. */
 class Hits {
   /** A byte per x and a bit per y. */
-  @inline static ofNodes(tiles: usize, point: usize): v128 {
-    return v128.load(load<u32>(tiles + load<u16>(point)) + load<u16>(point, 2));
+  @inline static ofNodes(tiles: usize, entry: u32): v128 {
+    return v128.load(load<u32>(tiles + (entry & 0xffff)) + (entry >>> 16));
   }
-  /** A lane per z and a byte per y, with x starting at the bit that the point names. */
-  @inline static window(tiles: usize, directory: u32, bricks: usize, point: usize): v128 {
-    const brick = load<u32>(load<u32>(tiles + load<u16>(point)) + directory + load<u16>(point, 2));
-    const rows = bricks + brick + load<u8>(point, 4);
-    return v128.shuffle<u32>(v128.load(rows), v128.load(rows, 16), 0, 2, 4, 6);
+  /** A lane per z and a byte per y, with x starting at the bit that the entry names. */
+  @inline static window(tiles: usize, directory: u32, bricks: usize, entry: u32): v128 {
+    const brick = load<u32>(load<u32>(tiles + (entry & 2047)) + directory + ((entry >>> 11) & 1023));
+    const rows = bricks + brick + ((entry >>> 21) & 31);
+    return v128.shuffle<u32>(v128.load(rows, 16), v128.load(rows), 4, 6, 0, 2);
   }
   /** Two neighbouring yaws, in the low and the high half of each byte. */
-  @inline static ofLeaves(tiles: usize, directory: u32, bricks: usize, pair: usize): v128 {
-    const low = i32x4.shr_u(Hits.window(tiles, directory, bricks, pair), load<u8>(pair, 5));
-    const high = i32x4.shl(Hits.window(tiles, directory, bricks, pair + 6), 4 - load<u8>(pair, 11));
+  @inline static ofLeaves(tiles: usize, directory: u32, bricks: usize, pair: u64): v128 {
+    const low = i32x4.shr_u(Hits.window(tiles, directory, bricks, pair as u32), (pair as u32) >>> 26);
+    const high = i32x4.shl(Hits.window(tiles, directory, bricks, (pair >>> 32) as u32), 4 - ((pair >>> 58) as i32));
     return v128.bitselect(low, high, i8x16.splat(15));
   }
   @inline static of(isLeaf: bool, tiles: usize, directory: u32, bricks: usize, points: usize, i: u32): v128 {
-    return isLeaf ? Hits.ofLeaves(tiles, directory, bricks, points + 12 * i) : Hits.ofNodes(tiles, points + 4 * i);
+    if (isLeaf) return Hits.ofLeaves(tiles, directory, bricks, load<u64>(points + 8 * i));
+    return Hits.ofNodes(tiles, (load<u64>(points + 4 * (i & 6)) >>> (32 * (i & 1))) as u32);
   }
 
   /**
@@ -96,7 +98,7 @@ class Hits {
     let thirtyTwos = i32x4.splat(-((limit >> 5) & 1));
     let done: u32 = 0;
     do {
-      const points = first + done * (isLeaf ? 12 : 4);
+      const points = first + done * (isLeaf ? 8 : 4);
       let a = Hits.of(isLeaf, scratch, directory, bricks, points, 0);
       let b = Hits.of(isLeaf, scratch, directory, bricks, points, 1);
       let differ = v128.xor(a, b);
@@ -186,7 +188,7 @@ function expand(job: usize, scratch: usize, x: i32, y: i32, z: i32, cell: u32, y
   for (let pair = 2 * yaw; pair < 2 * yaw + 2; pair++) {
     const limit = min(Job.missLimit(job), ((load<u32>(best) >>> 24) as i32) - 1);
     if (limit < 0) return;
-    const points = Job.leafPoints(job) + 12 * pair * Job.pointCount(job);
+    const points = Job.leafPoints(job) + 8 * pair * Job.pointCount(job);
     let alive = Hits.survivors(true, job, scratch, directory, points, limit, inWindow);
     if (!v128.any_true(alive)) continue;
     let misses = limit;
@@ -268,9 +270,9 @@ export function aimPoints(job: usize, points: usize, turns: usize): void {
         const phase = ((cellX >> 1) & 1) | (cellY & 2) | ((z & 2) << 1);
         store<u32>(Job.nodePoints(job) + 4 * (yaw * count + i), tile | ((256 * phase + 32 * row + column) << 16));
       } else {
-        const entry = Job.leafPoints(job) + 12 * ((2 * yaw + (leaf >> 1)) * count + i) + 6 * (leaf & 1);
-        store<u32>(entry, tile | ((32 * row + column) << 18));
-        store<u16>(entry, (8 * (z & 3) + (cellY & 3)) | ((cellX & 3) << 8), 4);
+        const inBrick = (8 * (z & 3) + (cellY & 3)) | ((cellX & 3) << 5);
+        const entry = Job.leafPoints(job) + 8 * ((2 * yaw + (leaf >> 1)) * count + i) + 4 * (leaf & 1);
+        store<u32>(entry, tile | ((32 * row + column) << 13) | (inBrick << 21));
       }
     }
   }

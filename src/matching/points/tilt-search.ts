@@ -1,0 +1,96 @@
+// Searches at the tilt that is expected and, for as long as nothing fits, at others, out to the full range.
+import { dot, type Vec3 } from '../../geometry/pose.js';
+import type { SearchTier } from '../../map/points/search-tier.js';
+import type { PoseWindow, Scan } from '../matcher.js';
+import type { Effort } from './effort.js';
+import type { PlaceList } from './place-list.js';
+import { PlaceSearch, type Searching } from './place-search.js';
+import type { ScanSample } from './scan-sample.js';
+import { MAX_MISSES, type SearchJob } from './search-job.js';
+import { chooseSearchPoints } from './search-points.js';
+import { levelling, TILT_REACH_RADIANS, upOf, upsAround, upsOfPlanes } from './tilts.js';
+
+/** Below this score nothing fits. */
+const FITTING_SCORE = 0.6;
+/** A tilt that is only a guess is searched to this many misses. */
+const PROBE_MISSES = 21;
+/** What sorting the scan for another tilt and refining its leaves count for. */
+const NODES_PER_TILT = 50_000;
+
+export interface TiltSearchParts {
+  readonly tiers: readonly SearchTier[];
+  readonly job: SearchJob;
+  readonly sample: ScanSample;
+  readonly scan: Scan;
+  readonly list: PlaceList;
+  readonly effort: Effort;
+  /** Measured from the map's origin. */
+  readonly window?: PoseWindow;
+}
+
+/** Each search returns the score that a place it did not get to may have. */
+export class TiltSearch {
+  private readonly searches: { up: Vec3; search: PlaceSearch }[] = [];
+
+  constructor(private readonly parts: TiltSearchParts) {}
+
+  *near(expected: Vec3): Searching<number> {
+    const open = yield* this.at(expected, MAX_MISSES);
+    return this.fits ? yield* this.atBest() : open;
+  }
+
+  *widening(expected: Vec3): Searching<number> {
+    const { sample, effort } = this.parts;
+    const budget = effort.budgetNodes;
+    yield* this.at(expected, PROBE_MISSES);
+    if (this.fits || sample.isSinglePlane) return yield* this.near(expected);
+
+    // A plane that is level as expected suggests a changed scene more than a wrong tilt.
+    const guesses = upsOfPlanes(sample, expected);
+    const seemsLevel = guesses.length > 0 && isNear(guesses[0], expected, TILT_REACH_RADIANS);
+    if (!seemsLevel) yield* this.probeAll(guesses);
+    const open = this.fits ? 1 : yield* this.at(expected, MAX_MISSES);
+    effort.budgetNodes = effort.nodesExpanded + budget / 2;
+    if (seemsLevel && !this.fits) yield* this.probeAll(guesses);
+    for (const up of upsAround(expected)) {
+      if (this.fits) break;
+      if (effort.isSpent) return 1;
+      yield* this.at(up, PROBE_MISSES, TILT_REACH_RADIANS / 2);
+    }
+    effort.budgetNodes += budget / 2;
+    return this.fits ? yield* this.atBest() : open;
+  }
+
+  private get fits(): boolean {
+    return this.parts.list.bestScore >= FITTING_SCORE;
+  }
+
+  /** Rivals are tilted as the best is, and refinement may have taken that out of the reach of any search so far. */
+  private atBest(): Searching<number> {
+    return this.at(upOf(this.parts.list.places[0].pose.orientation), MAX_MISSES);
+  }
+
+  /** Goes on after one fits, since a hall upside down can fit fairly well. */
+  private *probeAll(ups: Vec3[]): Searching<void> {
+    for (const up of ups) if (!this.parts.effort.isSpent) yield* this.at(up, PROBE_MISSES, TILT_REACH_RADIANS / 2);
+  }
+
+  /** Takes up an earlier search if there is one within `radians`. */
+  private *at(up: Vec3, mostMisses: number, radians = TILT_REACH_RADIANS): Searching<number> {
+    const { tiers, job, sample, scan, list, effort, window } = this.parts;
+    let tilt = this.searches.find((other) => isNear(other.up, up, radians));
+    if (!tilt) {
+      this.searches.push((tilt = { up, search: new PlaceSearch(job, list, effort) }));
+      effort.budgetNodes -= NODES_PER_TILT;
+    }
+    if (tilt.search.isDone(mostMisses)) return tilt.search.openScore;
+    const levelFromBase = levelling(tilt.up);
+    sample.load(scan, levelFromBase);
+    const chosen = chooseSearchPoints(sample, levelFromBase, tiers, !window);
+    if (!chosen) return 0;
+    yield* tilt.search.deepen(job.aim(chosen, window), mostMisses);
+    return tilt.search.openScore;
+  }
+}
+
+const isNear = (a: Vec3, b: Vec3, radians: number): boolean => dot(a, b) > Math.cos(radians);
