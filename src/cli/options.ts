@@ -13,6 +13,14 @@ export const wholeNumber =
     throw new InvalidArgumentError(`It must be a whole number from ${min} to ${max}.`);
   };
 
+export const numberFrom =
+  (min: number, max: number, what: string) =>
+  (text: string): number => {
+    const value = toNumber(text);
+    if (value >= min && value <= max) return value;
+    throw new InvalidArgumentError(`It must be ${what}.`);
+  };
+
 /** Parses one number for each name in `form`, such as 'x,y,yaw'. */
 export const numbersLike =
   (form: string) =>
@@ -34,6 +42,9 @@ export const scanTopicOption = (): Option =>
   new Option('--scan-topic <topic>', 'the LaserScan or PointCloud2 topic; repeat it for more LiDARs').argParser(
     (topic: string, earlier: string[] = []) => [...earlier, topic],
   );
+
+export const mcapOption = (): Option =>
+  new Option('--mcap', 'also write replay.mcap, with the map, poses, tf and scans, for Foxglove or RViz');
 
 /** Text for `addHelpText('after', ...)`. */
 export const examples = (...commands: string[]): string =>

@@ -1,24 +1,36 @@
+import { basename } from 'node:path';
 import { Command } from 'commander';
 import { InputError } from '../errors.js';
+import { BagPoses, type PoseChoices } from '../evaluation/bag-poses.js';
+import { Evaluation } from '../evaluation/evaluation.js';
+import { mcapFile } from '../evaluation/mcap-file.js';
+import { failuresOf, type Limits, MIN_TRUSTED_WITH_MAX_ERROR, summaryOf } from '../evaluation/verdict.js';
 import { openBag } from '../formats/bag/bag.js';
+import { readMap } from '../formats/map-file.js';
 import { readParameterFile } from '../formats/parameter-file.js';
+import type { MapSource } from '../map/map-source.js';
 import { type LocalizerParameters, readLocalizerParameters } from '../nodes/localizer-parameters.js';
 import { loadPreparedMap } from '../runtime/map-cache.js';
 import { poseFiles } from '../runtime/pose-files.js';
-import { record, type Recorder } from '../runtime/recording.js';
+import { record, type RecorderFactory } from '../runtime/recording.js';
 import { replay } from '../runtime/replay.js';
 import { type BagChoices, planReplay, type ReplaySetup } from '../runtime/replay-plan.js';
-import { examples, mapOption, numbersLike, scanTopicOption, threadsOption } from './options.js';
+import { examples, mapOption, mcapOption, numberFrom, numbersLike, scanTopicOption, threadsOption } from './options.js';
 import { stderrLog as log, withProgress } from './terminal.js';
 
-interface Options extends Omit<BagChoices, 'scanTopics'> {
+interface Options extends Omit<BagChoices, 'scanTopics'>, PoseChoices, Limits {
   readonly map: string;
   readonly out: string;
   readonly initialPose?: number[];
   readonly params?: string;
   readonly threads: number;
   readonly scanTopic?: string[];
+  readonly align?: boolean;
+  readonly mcap?: boolean;
 }
+
+/** Bad input gives 1. */
+const EXIT_PAST_LIMIT = 2;
 
 async function readSetup(options: Options): Promise<ReplaySetup> {
   const inFile = options.params ? await readParameterFile(options.params, '/localizer', '/amcl') : {};
@@ -34,19 +46,13 @@ async function readSetup(options: Options): Promise<ReplaySetup> {
   return { parameters, namesInFile: Object.keys(inFile), choices: { ...options, scanTopics: options.scanTopic } };
 }
 
-/** Counts the trusted scans, for the last word. */
-function tally(): Recorder & { summary(): string } {
-  let [scans, trusted] = [0, 0];
-  return {
-    scan({ estimate }) {
-      scans++;
-      if (estimate.state === 'tracking') trusted++;
-    },
-    summary: () =>
-      trusted > 0
-        ? `Trusted ${trusted} of ${scans} scans.`
-        : `None of the ${scans} scans was trusted. Is this the map of where the bag was recorded?`,
-  };
+function conclude(evaluation: Evaluation, options: Options): void {
+  log.info(`${summaryOf(evaluation.metrics).join('\n')}\nThe results are in ${options.out}: open report.html.`);
+  if (options.reference) evaluation.checkReference();
+  for (const failure of failuresOf(evaluation.metrics, options)) {
+    log.error(failure);
+    process.exitCode = EXIT_PAST_LIMIT;
+  }
 }
 
 async function run(path: string, options: Options): Promise<void> {
@@ -56,20 +62,23 @@ async function run(path: string, options: Options): Promise<void> {
     const source = { bag, path, log };
     const map = await loadPreparedMap(options.map, { log });
     const plan = await planReplay(source, setup, map.kind === 'grid');
+    const poses = await BagPoses.open(source, plan, options);
+    if (!poses.reference && (options.align || options.maxError !== undefined))
+      throw new InputError(`${options.align ? '--align' : '--max-error'} needs a --reference`);
+    const mapSource = (): Promise<MapSource> => readMap(options.map);
+    const details = `Map: ${basename(options.map)}. ${plan.summary}`;
+    const evaluation = new Evaluation({ title: basename(path), details, mapSource, poses, align: options.align });
+    const recorders: RecorderFactory[] = [poseFiles, evaluation.recorder];
+    if (options.mcap) recorders.push(mcapFile(mapSource, plan.parameters));
     const scanCount = plan.lidars.reduce((sum, { count }) => sum + count, 0);
-    const inputs = [...bag.files, options.map, ...(options.params ? [options.params] : [])];
-    const counts = tally();
+    const inputs = [...bag.files, ...poses.files, options.map, ...(options.params ? [options.params] : [])];
     await withProgress('scans', scanCount, (progress) =>
       record(
-        {
-          folder: options.out,
-          inputs,
-          recorders: [poseFiles, () => counts, () => ({ scan: () => progress.advance() })],
-        },
-        (observer) => replay({ source, plan, map, threads: options.threads, observer }),
+        { folder: options.out, inputs, recorders: [...recorders, () => ({ scan: () => progress.advance() })] },
+        (observer) => replay({ source: poses.tapped(), plan, map, threads: options.threads, observer }),
       ),
     );
-    log.info(`${counts.summary()} The results are in ${options.out}.`);
+    conclude(evaluation, options);
   } finally {
     await bag.close();
   }
@@ -81,6 +90,20 @@ export const command = new Command('replay')
   .argument('<bag>', 'a rosbag2 folder, or an MCAP, db3 or ROS 1 bag file')
   .addOption(mapOption())
   .requiredOption('--out <dir>', 'the folder for the results')
+  .option('--reference <poses>', 'the true poses: a TUM file, a pose topic, or tf[:parent[,child]]')
+  .option('--compare <poses>', "another localizer's poses, named likewise (default: AMCL's, if in the bag)")
+  .option('--align', "fit the reference to the poses first, where its frame is not the map's")
+  .option(
+    '--max-error <metres>',
+    'exit with 2 if the RMSE of the position is larger',
+    numberFrom(0, Infinity, 'a number of metres'),
+  )
+  .option(
+    '--min-trusted <percent>',
+    `exit with 2 if fewer scans are trusted (default with --max-error: ${MIN_TRUSTED_WITH_MAX_ERROR})`,
+    numberFrom(0, 100, 'a number from 0 to 100'),
+  )
+  .addOption(mcapOption())
   .option('--initial-pose <x,y,yaw>', 'a hint of where the run starts, in metres and radians', numbersLike('x,y,yaw'))
   .option('--params <file>', 'a ROS 2 parameter file for the node, which may be named localizer or amcl')
   .addOption(scanTopicOption())
@@ -89,5 +112,11 @@ export const command = new Command('replay')
   .option('--base-frame <frame>', 'the frame whose poses are written')
   .option('--odom-frame <frame>', "the odometry's frame on tf, or '' for none")
   .addOption(threadsOption())
-  .addHelpText('after', examples('replay run.mcap --map office.yaml --out results'))
+  .addHelpText(
+    'after',
+    examples(
+      'replay run.mcap --map office.yaml --out results',
+      'replay run.mcap --map office.yaml --out results --reference truth.tum --max-error 0.1',
+    ),
+  )
   .action(run);

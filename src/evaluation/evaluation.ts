@@ -1,0 +1,120 @@
+// Watches a run, and writes metrics.json and report.html.
+import { writeFileSync } from 'node:fs';
+import { InputError } from '../errors.js';
+import type { LocalizerEvent } from '../localizer/types.js';
+import type { MapSource } from '../map/map-source.js';
+import type { ScanRecord } from '../nodes/localizer-ports.js';
+import { writingTo } from '../runtime/output-folder.js';
+import type { RecorderFactory } from '../runtime/recording.js';
+import { compare } from './comparison.js';
+import { type Metrics, metricsOf } from './metrics.js';
+import { EventList } from './report/event-list.js';
+import { FrameStore } from './report/frame-store.js';
+import { reportHtml } from './report/html.js';
+import { pictureOf } from './report/map-picture.js';
+import { seriesOf } from './report/series.js';
+import { RunClock } from './run-clock.js';
+import { Trace } from './trace.js';
+import type { Trajectory } from './trajectory.js';
+
+export interface EvaluationOptions {
+  readonly title: string;
+  /** What was run on what, for the report's heading. */
+  readonly details: string;
+  /** Called after the run, so that the map is not held twice meanwhile. */
+  readonly mapSource: () => Promise<MapSource>;
+  /** Read after the run. */
+  readonly poses: { readonly reference?: Trajectory; readonly other?: Trajectory };
+  readonly align?: boolean;
+}
+
+export class Evaluation {
+  private readonly clock = new RunClock();
+  private readonly trace = new Trace();
+  private readonly frames = new FrameStore();
+  private readonly events = new EventList();
+  private readonly kindsSinceScan = new Set<LocalizerEvent['kind']>();
+  private result?: Metrics;
+  private readonly stamps = { first: NaN, last: NaN };
+
+  constructor(private readonly options: EvaluationOptions) {}
+
+  readonly recorder: RecorderFactory = (folder) => {
+    const paths = { metrics: folder.stage('metrics.json'), report: folder.stage('report.html') };
+    return {
+      scan: (record) => this.onScan(record),
+      event: ({ stamp, kind, message }) => {
+        this.kindsSinceScan.add(kind);
+        this.note(stamp, kind, message);
+      },
+      finish: async () => {
+        const report = await this.conclude().finally(() => this.trace.close());
+        writingTo(folder.path, () => {
+          writeFileSync(paths.metrics, `${JSON.stringify(this.metrics, null, 2)}\n`);
+          writeFileSync(paths.report, report);
+        });
+      },
+    };
+  };
+
+  get metrics(): Metrics {
+    if (!this.result) throw new Error('the run has not finished');
+    return this.result;
+  }
+
+  /** Lists something in the report, such as what only a simulator knows. */
+  note(stamp: number, kind: string, message: string): void {
+    this.events.add({ seconds: this.clock.secondsAt(stamp), kind, message });
+  }
+
+  /** Throws if the reference could not be held against any scan. */
+  checkReference(): void {
+    const { reference } = this.options.poses;
+    if (!reference || this.metrics.reference?.scans) return;
+    if (reference.length === 0) throw new InputError(`${reference.source}: the bag has no such poses`);
+    const span = (first: number, last: number): string => `${first.toFixed(2)} to ${last.toFixed(2)} s`;
+    const [theirs, ours] = [
+      span(reference.at(0).stamp, reference.at(reference.length - 1).stamp),
+      span(this.stamps.first, this.stamps.last),
+    ];
+    throw new InputError(`${reference.source}: none of its stamps (${theirs}) is that of a scan (${ours})`);
+  }
+
+  private onScan(record: ScanRecord): void {
+    const { stamp, ms, sweep, estimate } = record;
+    const seconds = this.clock.advance(record);
+    if (this.trace.length === 0) this.stamps.first = stamp;
+    this.stamps.last = stamp;
+    this.trace.add({
+      stamp,
+      seconds,
+      ms,
+      confidence: estimate.confidence,
+      fit: estimate.fit?.onSurface ?? NaN,
+      used: sweep !== undefined,
+      relocated: this.kindsSinceScan.has('relocated'),
+      pose: estimate.motion?.mapFromBase,
+    });
+    this.frames.offer(record, seconds, this.kindsSinceScan.size > 0);
+    this.kindsSinceScan.clear();
+  }
+
+  private async conclude(): Promise<string> {
+    const { title, details, mapSource, poses, align } = this.options;
+    const { reference, other } = poses;
+    const { trace } = this;
+    const comparison = reference && compare(trace, { reference, other, align });
+    const metrics = (this.result = metricsOf(trace, comparison, other?.source));
+    this.events.addWrongStretches(comparison?.moments ?? []);
+    const run = { trace, comparison, reference, other };
+    return reportHtml({
+      title,
+      details,
+      metrics,
+      map: pictureOf(await mapSource()),
+      ...seriesOf(run),
+      frames: this.frames.finish(run),
+      ...this.events.finish(),
+    });
+  }
+}

@@ -1,0 +1,165 @@
+// Error, confidence and latency over time. The charts zoom together, and a click goes to that time.
+import uPlot from 'uplot';
+import { COLOURS } from './colours.js';
+import type { Column, ReportData } from './data.js';
+import { byId, element, swatch } from './dom.js';
+import { clock, length, milliseconds } from './units.js';
+
+const TRUSTED_CONFIDENCE = 60;
+const AXIS: uPlot.Axis = {
+  stroke: COLOURS.soft,
+  font: '11px system-ui, sans-serif',
+  grid: { stroke: COLOURS.grid, width: 1 },
+  ticks: { show: false },
+  gap: 4,
+};
+const TIME_STEPS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 18000, 86400];
+
+interface Line {
+  readonly name: string;
+  readonly colour: string;
+  readonly values: Column;
+  /** Whether to bridge missing values, as for a localizer that speaks only now and then. */
+  readonly spanGaps?: boolean;
+}
+
+interface Chart {
+  readonly title: string;
+  readonly seconds: number[];
+  readonly lines: Line[];
+  readonly format: (value: number) => string;
+  /** The least value of a logarithmic axis, and how its powers of ten read. A percentage has none. */
+  readonly log?: { readonly least: number; readonly label: (value: number) => string };
+}
+
+function chartsOf({ metrics: { reference, other }, timeline, errors }: ReportData): Chart[] {
+  const error: Chart = {
+    title: reference ? 'Position error' : `Distance to ${other?.source}`,
+    seconds: errors.seconds,
+    lines: [{ name: reference ? 'scanlock' : 'distance', colour: COLOURS.ours, values: errors.ours }],
+    format: length,
+    log: { least: 1e-3, label: (m) => (m >= 1 ? `${m} m` : m >= 0.01 ? `${100 * m} cm` : `${1000 * m} mm`) },
+  };
+  if (reference && other)
+    error.lines.push({ name: other.source, colour: COLOURS.other, values: errors.other, spanGaps: true });
+  const confidence: Chart = {
+    title: 'Confidence and fit',
+    seconds: timeline.seconds,
+    lines: [
+      { name: 'fit, %', colour: COLOURS.referenceHalo, values: timeline.fit.map((share) => share && 100 * share) },
+      { name: 'confidence', colour: COLOURS.trusted, values: timeline.confidence },
+    ],
+    format: (value) => value.toFixed(0),
+  };
+  const latency: Chart = {
+    title: 'Latency',
+    seconds: timeline.seconds,
+    lines: [{ name: 'time per scan', colour: COLOURS.reference, values: timeline.ms }],
+    format: milliseconds,
+    log: { least: 0.01, label: (ms) => `${ms} ms` },
+  };
+  return [...(errors.seconds.length > 0 ? [error] : []), confidence, latency];
+}
+
+function valueAxis({ log }: Chart): { scale: uPlot.Scale; axis: uPlot.Axis } {
+  if (!log) return { scale: { range: [0, 104] }, axis: { splits: [0, TRUSTED_CONFIDENCE, 100] } };
+  const decades = (low: number, high: number): number[] => {
+    const [first, last] = [Math.floor(Math.log10(low)), Math.ceil(Math.log10(high))];
+    return Array.from({ length: Math.max(2, last - first + 1) }, (_, i) => Number(`1e${first + i}`));
+  };
+  const range = (_: uPlot, low: number | null, high: number | null): uPlot.Range.MinMax => {
+    const powers = decades(low ?? 1, high ?? 1);
+    return [powers[0], powers[powers.length - 1]];
+  };
+  return {
+    scale: { distr: 3, range },
+    axis: {
+      splits: (_, __, low, high) => decades(low, high),
+      filter: (_, splits) => splits,
+      values: (_, splits) => splits.map(log.label),
+    },
+  };
+}
+
+export class Charts {
+  private readonly box = byId('charts');
+  private readonly plots: { plot: uPlot; playhead: HTMLElement }[] = [];
+  private seconds = 0;
+
+  constructor(
+    data: ReportData,
+    private readonly seek: (seconds: number) => void,
+  ) {
+    this.box.title = 'Click to go to a time, drag to zoom, double-click to zoom out';
+    const charts = chartsOf(data);
+    for (const chart of charts) this.add(chart, Math.max(data.metrics.seconds, 0.1));
+    const resize = (): void => {
+      const height = Math.round(Math.max(270, Math.min(560, 0.46 * innerHeight)) / charts.length) - 20;
+      for (const { plot } of this.plots) plot.setSize({ width: this.box.clientWidth - 24, height });
+    };
+    addEventListener('resize', resize);
+    resize();
+  }
+
+  show(seconds: number): void {
+    this.seconds = seconds;
+    for (const { plot, playhead } of this.plots) {
+      const { min, max } = plot.scales.x;
+      const share = (seconds - (min ?? 0)) / ((max ?? 1) - (min ?? 0));
+      playhead.hidden = share < 0 || share > 1;
+      playhead.style.left = `${100 * share}%`;
+    }
+  }
+
+  private add(chart: Chart, duration: number): void {
+    const { title, seconds, lines, format, log } = chart;
+    const readouts = lines.map(() => element('b', ''));
+    const keys = lines.map(({ name, colour }, i) => element('span', 'soft', swatch(colour), name, readouts[i]));
+    this.box.append(element('div', 'heading', element('h2', '', title), ...keys));
+    const showValues = ({ cursor: { idx } }: uPlot): void =>
+      lines.forEach(({ values }, i) => {
+        const value = values[idx ?? -1] ?? null;
+        readouts[i].textContent = value === null ? '' : ` ${format(value)}`;
+      });
+    const { scale, axis } = valueAxis(chart);
+    const isWhole = (low: number | null, high: number): boolean =>
+      low === null || low === high || (low === seconds[0] && high === seconds.at(-1));
+    const options: uPlot.Options = {
+      width: 400,
+      height: 100,
+      padding: [8, 14, 0, 0],
+      legend: { show: false },
+      cursor: { y: false, sync: { key: 'time' } },
+      scales: {
+        x: { time: false, range: (_, low, high) => (isWhole(low, high) ? [0, duration] : [low, high]) },
+        y: scale,
+      },
+      axes: [
+        {
+          ...AXIS,
+          size: 20,
+          space: 60,
+          incrs: TIME_STEPS,
+          values: (_, splits, __, ___, step) => splits.map((at) => clock(at, step < 1 ? 1 : 0)),
+        },
+        { ...AXIS, size: 56, ...axis },
+      ],
+      series: [
+        {},
+        ...lines.map(({ colour, spanGaps }) => ({
+          stroke: colour,
+          width: 1.25,
+          spanGaps,
+          points: { size: 4, fill: colour },
+        })),
+      ],
+      hooks: { setCursor: [showValues], draw: [() => this.show(this.seconds)] },
+    };
+    const columns = lines.map(({ values }) =>
+      values.map((value) => (log && value !== null ? Math.max(log.least, value) : value)),
+    );
+    const plot = new uPlot(options, [seconds, ...columns], this.box);
+    plot.over.onclick = ({ offsetX }) => this.seek(plot.posToVal(offsetX, 'x'));
+    this.plots.push({ plot, playhead: plot.over.appendChild(element('div', 'playhead')) });
+  }
+}

@@ -1,0 +1,44 @@
+// A run's metrics in a few lines, and whether they pass a user's limits.
+import type { Accuracy, Metrics } from './metrics.js';
+import { length, percent } from './page/units.js';
+
+export interface Limits {
+  /** On the absolute error's RMSE, in metres. */
+  readonly maxError?: number;
+  /** In percent of the scans. */
+  readonly minTrusted?: number;
+}
+
+/** Error is measured only where there is a pose, so a limit on it alone would pass a run that was mostly lost. */
+export const MIN_TRUSTED_WITH_MAX_ERROR = 90;
+
+const describe = ({ ape }: Accuracy): string =>
+  ape
+    ? `median error ${length(ape.metres.median)}, RMSE ${length(ape.metres.rmse)}, over ${ape.pairs} poses`
+    : 'no pose to score';
+
+export function summaryOf({ scans, trustedScans, reference, accuracy, other }: Metrics): string[] {
+  const lines = [
+    trustedScans > 0
+      ? `Trusted ${trustedScans} of ${scans} scans.`
+      : `None of the ${scans} scans was trusted. Is this the map of where the bag was recorded?`,
+  ];
+  if (reference && accuracy)
+    lines.push(`Against ${reference.source}: ${describe(accuracy)}; ${accuracy.trustedButWrong} trusted but wrong.`);
+  if (other?.accuracy) lines.push(`Beside it, ${other.source}: ${describe(other.accuracy)}.`);
+  return lines;
+}
+
+/** Why the run fails. Empty if it passes. */
+export function failuresOf({ accuracy, trustedShare }: Metrics, { maxError, minTrusted }: Limits): string[] {
+  const failures: string[] = [];
+  if (maxError !== undefined) {
+    const rmse = accuracy?.ape?.metres.rmse;
+    if (rmse === undefined) failures.push('there is no pose to hold against --max-error');
+    else if (!(rmse <= maxError)) failures.push(`the RMSE is ${rmse.toPrecision(3)} m, over --max-error ${maxError}`);
+  }
+  const least = minTrusted ?? (maxError === undefined ? 0 : MIN_TRUSTED_WITH_MAX_ERROR);
+  if (trustedShare < least / 100)
+    failures.push(`${percent(trustedShare)} of the scans were trusted, under --min-trusted ${least}`);
+  return failures;
+}
