@@ -5,7 +5,7 @@ import { readWorld } from '../dist/formats/world/world-file.js';
 import { compose, fromPlanar } from '../dist/geometry/pose.js';
 import { RAY_FLOATS } from '../dist/kernels/rays.js';
 import { WAREHOUSE_WORLD } from '../dist/runtime/bundled.js';
-import { probeGl } from '../dist/runtime/gl/probe.js';
+import { probeDevice } from '../dist/runtime/probe.js';
 import { openLidar } from '../dist/runtime/open-lidar.js';
 import { LIDAR_PRESETS } from '../dist/sim/lidar-presets.js';
 import { Scene, trianglesOf } from '../dist/sim/scene.js';
@@ -15,7 +15,7 @@ import { buildTown } from './scenes/town.js';
 import { dataOrSkip, printTable, quantile, timed } from './support.js';
 
 const log = { info() {}, warn() {} };
-const gl = await probeGl();
+const gl = await probeDevice('GL');
 if (gl.kind === 'none') console.log(`Skipped GL: ${gl.detail}.\n`);
 else console.log(`GL is ${gl.kind}: ${gl.detail}.\n`);
 

@@ -4,7 +4,7 @@ import { constants } from 'node:os';
 import { Command } from 'commander';
 import { InputError } from '../errors.js';
 
-const COMMANDS = ['demo', 'replay', 'locate', 'simulate', 'map'];
+const COMMANDS = ['demo', 'replay', 'locate', 'simulate', 'map', 'doctor'];
 
 const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
 const program = new Command('scanlock')

@@ -1,7 +1,7 @@
 import { InputError, messageOf } from '../errors.js';
 import type { Log } from '../log.js';
 import { Lidar, type LidarOptions } from '../sim/lidar.js';
-import { probeGl } from './gl/probe.js';
+import { probeDevice } from './probe.js';
 
 // Starting a simulation is not worth a longer wait for a display.
 const PROBE_MILLISECONDS = 3000;
@@ -39,7 +39,7 @@ export async function openLidar({ backend, log, ...options }: OpenLidarOptions):
 
 async function reasonAgainstGl(): Promise<string | undefined> {
   if (process.platform === 'linux' && !process.env.DISPLAY) return 'since without a display there is no hardware GL';
-  const { kind, detail } = await probeGl(PROBE_MILLISECONDS);
+  const { kind, detail } = await probeDevice('GL', PROBE_MILLISECONDS);
   if (kind === 'hardware') return undefined;
   return kind === 'software' ? `since GL here is software (${detail}), which is slower` : `since ${detail}`;
 }

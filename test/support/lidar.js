@@ -1,11 +1,11 @@
 import { add, IDENTITY, rotate } from '../../dist/geometry/pose.js';
-import { probeGl } from '../../dist/runtime/gl/probe.js';
+import { probeDevice } from '../../dist/runtime/probe.js';
 import { openLidar } from '../../dist/runtime/open-lidar.js';
 import { boxMesh } from '../../dist/sim/shapes.js';
 import { IN_CI } from '../../scripts/setup/commands.js';
 import { describeUnless } from './environment.js';
 
-const probe = IN_CI ? undefined : await probeGl();
+const probe = IN_CI ? undefined : await probeDevice('GL');
 
 /** Why GL tests are skipped here, if they are. In CI they never are. */
 export const WITHOUT_GL = probe?.kind === 'none' && probe.detail;
