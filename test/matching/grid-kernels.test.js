@@ -11,6 +11,7 @@ import { Refinement } from '../../dist/matching/grid/refinement.js';
 import { SearchSpace } from '../../dist/matching/grid/search-space.js';
 import { assertClose } from '../support/assertions.js';
 import { seeded } from '../support/environment.js';
+import { circle, scanOf } from '../support/floor-plans.js';
 
 const times = (count, make) => Array.from({ length: count }, (_, i) => make(i));
 const sum = (values) => values.reduce((a, b) => a + b, 0);
@@ -158,13 +159,25 @@ describe('a scan on the field', () => {
         const key = `${Math.floor(points[i] / 0.075)} ${Math.floor(points[i + 1] / 0.075)}`;
         squares.set(key, [...(squares.get(key) ?? []), i]);
       }
-      for (const [axis, kept] of [scan.xs, scan.ys].entries()) {
-        const centroids = [...squares.values()].map(
-          (members) => sum(members.map((i) => points[i + axis])) / members.length / 0.05,
-        );
-        assertClose(kept.slice(0, scan.count).sort(), Float32Array.from(centroids).sort(), 1e-4);
-      }
+      const thinned = scan.arena.array(Float32Array, points.length);
+      thinned.set(points);
+      const count = scan.kernel.thin(thinned.byteOffset, points.length / 3, 0.075, 1000, scan.arena.allocate(4096));
+      const centroids = [...squares.values()].flatMap((members) => [
+        ...[0, 1].map((axis) => sum(members.map((i) => points[i + axis])) / members.length),
+        members.length,
+      ]);
+      assertClose(thinned.subarray(0, 3 * count), centroids, 1e-6);
     });
+  });
+
+  it('keeps two points of each person in front of a wall, and all of the wall', () => {
+    const wall = [[4, -3, 4, 3]];
+    const pose = { x: 0, y: 0, yaw: 0 };
+    const { scan } = randomCase(new Random(1));
+    const beyond = (cells) => scan.xs.slice(0, scan.count).filter((x) => x > cells).length;
+    scan.load(scanOf([...wall, ...circle(1, -0.3, 0.2), ...circle(1, 0.25, 0.2)], pose, { beams: 720, noise: 0 }));
+    assert.equal(scan.count - beyond(70), 4);
+    assert.ok(beyond(70) > 30);
   });
 
   it('has the cost of a plain loop, and its gradient by finite differences', () => {

@@ -8,6 +8,8 @@ import type { Scan } from '../matcher.js';
 
 /** Nearer points share their map errors, and would let what is close by outvote the rest of the scene. */
 const SPACING_GRAINS = 1.5;
+/** What is this narrow and stands free is often a person, and near the sensor would count for metres of wall. */
+const FOREGROUND = { widthMetres: 0.7, gapMetres: 0.15 };
 /** Keeps a point's square within the 16 bits that thinning has for it. */
 const MAX_RANGE_METRES = 1000;
 
@@ -52,14 +54,22 @@ export class FieldScan {
     this.source = scan;
     [this.sensorX, this.sensorY] = scan.sensorPosition;
     let count = scan.points.length / 3;
-    if (scan.points.length >= this.input.length) {
+    if (scan.points.length + 3 > this.input.length) {
       const capacity = 2 ** Math.ceil(Math.log2(count + 1));
       this.input = this.arena.array(Float32Array, 3 * capacity);
       this.slots = this.arena.allocate(16 * capacity);
     }
     this.input.set(scan.points);
+    this.input.set(scan.sensorPosition, 3 * count);
     const { cellMetres, grainCells } = this.field;
     const points = this.input.byteOffset;
+    count = this.kernel.thinForeground(
+      points,
+      count,
+      points + 12 * count,
+      FOREGROUND.gapMetres,
+      FOREGROUND.widthMetres,
+    );
     let side = SPACING_GRAINS * grainCells * cellMetres;
     do {
       count = this.kernel.thin(points, count, side, MAX_RANGE_METRES, this.slots);
