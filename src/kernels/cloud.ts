@@ -13,7 +13,7 @@ export interface CloudKernel {
   reachBricks(field: number, surfels: number, first: number, end: number): void;
   fillField(field: number, surfels: number, scratch: number): number;
 
-  thin(points: number, count: number, metres: number, cells: number): number;
+  keepSolid(points: number, count: number, metres: number, baseFromSensor: number, cells: number, room: number): number;
   spread(points: number, count: number, metres: number, cells: number): void;
   keepSupported(points: number, count: number, leastMetres: number, cells: number, moments: number): number;
   keepUpright(points: number, count: number, levelFromBase: number, metres: number, cells: number): number;
@@ -25,9 +25,11 @@ export interface CloudKernel {
     count: number,
     pose: number,
     metres: number,
+    shortMetres: number,
     maxRise: number,
     sums: number,
   ): void;
+  floorBelow(field: number, pose: number): number;
   judge(fields: number, points: number, count: number, pose: number, metres: number, verdicts: number): void;
 
   aimPoints(job: number, points: number, turns: number): void;

@@ -47,7 +47,7 @@ export class PointMatcher implements MapMatcher {
     let pose = refinement.refine(predicted, offMetres);
     if (offMetres > refinement.reachMetres) {
       const near = evidence.score(pose);
-      const list = new PlaceList(refinement, evidence, 0, window);
+      const list = new PlaceList(refinement, evidence, { window });
       list.places.push(near);
       const search = this.tiltSearch(scan, list, new Effort(BUDGET_NODES.tracking), window);
       this.finish(search.near(upOf(predicted.orientation)));
@@ -64,16 +64,20 @@ export class PointMatcher implements MapMatcher {
   }
 
   /** `locate`, for a caller that works out the batches itself. Nothing else may use the matcher meanwhile. */
-  *search(scan: Scan, { levelFromBase, scoreToRival, deadlineMs, ...request }: SearchRequest): Searching<SearchResult> {
+  *search(
+    scan: Scan,
+    { levelFromBase, scoreToRival, leastScore, deadlineMs, ...request }: SearchRequest,
+  ): Searching<SearchResult> {
     const patches = Math.max(...this.map.tiers.map((tier) => tier.patches.count));
     const effort = new Effort(Math.max(BUDGET_NODES.least, BUDGET_NODES.perPatch * patches), deadlineMs);
     const window = request.window && this.toLocal(request.window);
-    const list = new PlaceList(this.refinement, this.evidence, scoreToRival ?? 0, window);
+    const list = new PlaceList(this.refinement, this.evidence, { window, scoreToRival, leastScore });
     const expected = upOf(levelFromBase ?? window?.mapFromBase.orientation ?? IDENTITY.orientation);
     const search = this.tiltSearch(scan, list, effort, window);
-    const openScore = yield* window || scoreToRival !== undefined ? search.near(expected) : search.widening(expected);
+    const isCheck = window !== undefined || scoreToRival !== undefined || leastScore !== undefined;
+    const openScore = yield* isCheck ? search.near(expected) : search.widening(expected);
 
-    const rivals = list.places.filter(({ score }) => score >= list.rivalScore);
+    const rivals = list.places.filter(({ score }) => score >= list.soughtScore);
     if (rivals.length > 0) this.sample.load(scan, rivals[0].pose.orientation);
     const matches = rivals
       .slice(0, MAX_MATCHES)
@@ -81,8 +85,8 @@ export class PointMatcher implements MapMatcher {
       .sort((a, b) => b.score - a.score);
     return {
       matches,
-      unlistedScore: Math.max(openScore, list.rivalScore, rivals.at(MAX_MATCHES)?.score ?? 0),
-      complete: openScore <= Math.max(list.bestScore, list.rivalScore),
+      unlistedScore: Math.max(openScore, list.soughtScore, rivals.at(MAX_MATCHES)?.score ?? 0),
+      complete: openScore <= Math.max(list.bestScore, list.soughtScore),
       nodesExpanded: effort.nodesExpanded,
     };
   }

@@ -8,8 +8,8 @@ import type { Fit, Match } from '../matcher.js';
 import { movedBy, OUT_OF_PLANE, type Refinement } from './refinement.js';
 import { MAX_FIT_POINTS, type ScanSample, writePose } from './scan-sample.js';
 
-/** Beams are traced through a field with voxels at least this large. */
-const TRACE_VOXEL_METRES = 0.2;
+/** Nothing but a wrong pose or a removed object puts a beam through a surface, so it costs more than a miss. */
+const THROUGH_PENALTY = 2;
 const ROUGH_SUPPORT = 0.25;
 /** A normal nearer to square than this with a direction says nothing about it: the rest is noise in the normal. */
 const FACING_COSINE = 0.25;
@@ -36,10 +36,8 @@ export class Evidence {
     private readonly sample: ScanSample,
     private readonly refinement: Refinement,
   ) {
-    const coarsest = fields[fields.length - 1];
-    const traced = fields.find(({ voxelMetres }) => voxelMetres >= TRACE_VOXEL_METRES) ?? coarsest;
-    this.fieldList = space.arena.array(Uint32Array, 4);
-    this.fieldList.set([fields[0], fields[1], traced, coarsest].map(({ address }) => address));
+    this.fieldList = space.arena.array(Uint32Array, 3);
+    this.fieldList.set([0, 1, fields.length - 1].map((level) => fields[level].address));
     this.pose = space.arena.array(Float32Array, 20);
     this.verdicts = space.arena.array(Float32Array, 8 * MAX_FIT_POINTS);
   }
@@ -60,7 +58,9 @@ export class Evidence {
       pose = movedBy(pose, this.scaled(back, -1));
       shares = this.judge(pose);
     }
-    const weakestSupport = Math.min(...this.directions(this.sample.isSinglePlane ? [0, 1] : [0, 1, 2]).supports);
+    const { isSinglePlane, standsOnFloor } = this.sample;
+    const isHeightOpen = isSinglePlane && !standsOnFloor && !prediction;
+    const weakestSupport = isHeightOpen ? 0 : Math.min(...this.directions(isSinglePlane ? [0, 1] : [0, 1, 2]).supports);
     const fit = { ...shares, weakestSupport };
     return { mapFromBase: pose, information: this.information(pose, open), fit, score: scoreOf(fit) };
   }
@@ -155,4 +155,4 @@ export class Evidence {
 const inner = (a: number[], b: number[]): number => a.reduce((sum, value, i) => sum + value * b[i], 0);
 
 const scoreOf = ({ onSurface, throughSurface }: Omit<Fit, 'weakestSupport'>): number =>
-  Math.max(0, onSurface - throughSurface);
+  Math.max(0, onSurface - THROUGH_PENALTY * throughSurface);

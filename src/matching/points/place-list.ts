@@ -1,6 +1,7 @@
 // The distinct places that a search has refined so far, and how well another must score to matter.
 import { metresBetween, type Pose, radiansBetween, subtract, wrapAngle, yawOf } from '../../geometry/pose.js';
-import type { PoseWindow } from '../matcher.js';
+import { clearScore } from '../evidence-scale.js';
+import type { PoseWindow, SearchRequest } from '../matcher.js';
 import type { Evidence, Place } from './evidence.js';
 import { type Refinement, SCREENING } from './refinement.js';
 
@@ -21,18 +22,21 @@ export class PlaceList {
   constructor(
     private readonly refinement: Refinement,
     private readonly evidence: Evidence,
-    private readonly scoreToRival: number,
-    private readonly window?: PoseWindow,
+    /** Its window is measured from the map's origin. */
+    private readonly request: Pick<SearchRequest, 'window' | 'scoreToRival' | 'leastScore'>,
   ) {}
 
   get bestScore(): number {
     return this.places.at(0)?.score ?? 0;
   }
 
-  /** A place that scores less is no rival. */
-  get rivalScore(): number {
-    const best = Math.max(this.bestScore, this.scoreToRival);
-    return Math.max(LEAST_SCORE, RIVAL.fromScore - RIVAL.misfitRatio * (RIVAL.fromScore - best));
+  /** Nothing that scores less is sought: all rivals are, and failing those the runner-up, until the best is clear. */
+  get soughtScore(): number {
+    const { scoreToRival = 0, leastScore = 0 } = this.request;
+    const best = Math.max(this.bestScore, scoreToRival);
+    const rival = RIVAL.fromScore - RIVAL.misfitRatio * (RIVAL.fromScore - best);
+    const runnerUp = Math.max(clearScore(best), this.places.at(1)?.score ?? 0);
+    return Math.max(LEAST_SCORE, leastScore, Math.min(rival, runnerUp));
   }
 
   hasNear(pose: Pose, metres: number, radians: number): boolean {
@@ -44,14 +48,15 @@ export class PlaceList {
   /** Refines a start whose points are up to `metres` off. False if it gave up early, on a known place or no rival. */
   add(start: Pose, metres: number): boolean {
     const stages = this.refinement.stagesFrom(metres, SCREENING);
-    let pose = start;
+    const { window } = this.request;
+    let pose = this.refinement.withKnownHeight(start, window?.mapFromBase);
     for (const stage of stages) {
       const refined = this.refinement.descend(pose, stage);
       pose = refined.pose;
       if (this.hasNear(pose, SAME_PLACE.metres, SAME_PLACE.radians)) return false;
-      if (stage !== stages.at(-1) && refined.inlierShare < this.rivalScore - SCREEN_SLACK) return false;
+      if (stage !== stages.at(-1) && refined.inlierShare < this.soughtScore - SCREEN_SLACK) return false;
     }
-    if (!this.window || isInside(pose, this.window)) this.places.push(this.evidence.score(pose));
+    if (!window || isInside(pose, window)) this.places.push(this.evidence.score(pose));
     this.places.sort((a, b) => b.score - a.score);
     return true;
   }

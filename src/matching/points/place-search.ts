@@ -12,8 +12,10 @@ import { SEARCH_POINTS } from './search-points.js';
 /** Yields batches, and is resumed with their results. */
 export type Searching<Result> = Generator<Batch, Result, BatchResult>;
 
-/** The rivals of a place that scores 0.97 are within this, so a good map takes one pass. */
-const FIRST_LIMIT = 12;
+/** On a map that is up to date the true place is within this, and the pass that finds it is cheap. */
+const FIRST_LIMIT = 8;
+/** A place that needs no greater depth than this is good enough to go there in one pass. */
+const SHALLOW_MISSES = 40;
 const LIMIT_GROWTH = 1.7;
 /** A batch is sized to about this much work, which is how late a deadline or a better limit can be noticed. */
 const BATCH_NODES = 100_000;
@@ -48,7 +50,7 @@ export class PlaceSearch {
   }
 
   isDone(mostMisses: number): boolean {
-    return this.settled >= Math.min(mostMisses, this.neededLimit) || !this.canRefine;
+    return this.settled >= this.depth(mostMisses) || !this.canRefine;
   }
 
   /** The job must be aimed at `patches`. */
@@ -56,8 +58,10 @@ export class PlaceSearch {
     while (!this.isDone(mostMisses)) {
       const next = Math.max(FIRST_LIMIT, Math.ceil(this.settled * LIMIT_GROWTH));
       // A pass that stops just short of the rivals would have to be repeated.
-      const wanted = Math.min(mostMisses, this.neededLimit < LIMIT_GROWTH * next ? this.neededLimit : next);
+      const isLast = this.isDepthKnown || this.neededLimit < LIMIT_GROWTH * next;
+      const wanted = Math.min(this.depth(mostMisses), isLast ? MAX_MISSES : next);
       const { leaves, limit } = yield* this.pass(patches, wanted);
+      if (limit === undefined) continue;
       const reached = this.refineLeaves(leaves);
       this.settled = Math.max(this.settled, Math.min(limit, reached));
       if (this.settled < Math.min(wanted, this.neededLimit)) return;
@@ -65,15 +69,28 @@ export class PlaceSearch {
   }
 
   private get neededLimit(): number {
-    return Math.min(MAX_MISSES, Math.floor(SEARCH_POINTS * (1 - this.list.rivalScore)));
+    return Math.min(MAX_MISSES, Math.floor(SEARCH_POINTS * (1 - this.list.soughtScore)));
+  }
+
+  /** A search that has found a good place goes on to its rivals, however little was asked of it. */
+  private depth(mostMisses: number): number {
+    return this.isDepthKnown ? this.neededLimit : Math.min(mostMisses, this.neededLimit);
+  }
+
+  private get isDepthKnown(): boolean {
+    return this.neededLimit <= SHALLOW_MISSES;
   }
 
   private get canRefine(): boolean {
     return this.refined.started < MAX_REFINED.started && this.refined.scored < MAX_REFINED.scored;
   }
 
-  /** Returns the new leaves, best first, and the number of misses up to which they are all there. */
-  private *pass(patches: Int32Array, limit: number): Searching<{ leaves: Leaf[]; limit: number }> {
+  /**
+   * Returns the new leaves, best first, and the number of misses up to which they are all there. That is absent if the
+   * pass gave way to a deeper one.
+   */
+  private *pass(patches: Int32Array, limit: number): Searching<{ leaves: Leaf[]; limit?: number }> {
+    const wasDepthKnown = this.isDepthKnown;
     const { job, effort } = this;
     let leaves: Leaf[] = [];
     let fewestTried = Infinity;
@@ -97,6 +114,7 @@ export class PlaceSearch {
       if (leaves.length > 0 && missesOf(leaves[0].word) < fewestTried) {
         fewestTried = missesOf(leaves[0].word);
         this.refine(leaves[0]);
+        if (!wasDepthKnown && this.isDepthKnown && limit < this.neededLimit) return { leaves };
       }
       if (leaves.length > MAX_LEAVES) limit = Math.min(limit, missesOf(leaves[MAX_LEAVES].word));
       limit = Math.min(limit, this.neededLimit);

@@ -10,6 +10,8 @@ import { type ScanSample, writePose } from './scan-sample.js';
 export interface Stage {
   readonly level: number;
   readonly scaleMetres: number;
+  /** How far before its end a beam looks for its surface. */
+  readonly shortMetres: number;
   readonly pointCount: number;
 }
 
@@ -30,6 +32,8 @@ export const SCREENING = [128, 384, 1024];
 const THOROUGH = [2048, 2048, Infinity];
 /** A sparse map has false minima a little way from the true one. Polishing looks this far for a better. */
 const POLISH_METRES = 0.5;
+/** At most the thickness of a wall at first, and about the range noise at last. */
+const SHORT_METRES = { most: 0.2, last: 0.03 };
 const MAX_ITERATIONS = 10;
 /** A stage ends once a step moves the points by less than this share of its scale. */
 const SETTLED_SHARE = 0.02;
@@ -56,7 +60,7 @@ export class Refinement {
     private readonly fields: readonly DistanceField[],
     private readonly sample: ScanSample,
   ) {
-    this.pose = space.arena.array(Float32Array, 16);
+    this.pose = space.arena.array(Float32Array, 20);
     this.sums = space.arena.array(Float32Array, 44);
   }
 
@@ -69,14 +73,34 @@ export class Refinement {
   stagesFrom(metres: number, [coarse, fine, last]: number[]): Stage[] {
     const stages = [{ ...this.finalStage, pointCount: last }];
     for (const [level, { voxelMetres }] of this.fields.entries()) {
-      stages.unshift({ level, scaleMetres: voxelMetres, pointCount: level === 0 ? fine : coarse });
+      stages.unshift({
+        level,
+        scaleMetres: voxelMetres,
+        shortMetres: Math.min(voxelMetres, SHORT_METRES.most),
+        pointCount: level === 0 ? fine : coarse,
+      });
       if (voxelMetres >= metres) break;
     }
     return stages;
   }
 
   get finalStage(): Stage {
-    return { level: 0, scaleMetres: Math.max(0.1, this.fields[0].voxelMetres / 2), pointCount: Infinity };
+    return {
+      level: 0,
+      scaleMetres: Math.max(0.1, this.fields[0].voxelMetres / 2),
+      shortMetres: SHORT_METRES.last,
+      pointCount: Infinity,
+    };
+  }
+
+  /** A single plane of beams can't refine its height, so it keeps the predicted one, or else stands on the floor. */
+  withKnownHeight({ position: [x, y, z], orientation }: Pose, predicted?: Pose): Pose {
+    if (this.sample.isSinglePlane && predicted) return { position: [x, y, predicted.position[2]], orientation };
+    for (const { address } of this.sample.standsOnFloor ? this.fields.toReversed() : []) {
+      writePose(this.pose, { position: [x, y, z], orientation });
+      z -= this.space.kernel.floorBelow(address, this.pose.byteOffset);
+    }
+    return { position: [x, y, z], orientation };
   }
 
   refine(start: Pose, metres: number): Pose {
@@ -108,10 +132,11 @@ export class Refinement {
     return { pose, inlierShare };
   }
 
-  linearize(pose: Pose, { level, scaleMetres, pointCount }: Stage): NormalEquations {
+  linearize(pose: Pose, { level, scaleMetres, shortMetres, pointCount }: Stage): NormalEquations {
     const { sample, sums, fields } = this;
     const count = Math.min(pointCount, sample.count);
     writePose(this.pose, pose);
+    this.pose.set(sample.sensorPosition, 16);
     this.space.kernel.accumulate(
       fields[level].address,
       fields[Math.min(level + 1, fields.length - 1)].address,
@@ -119,6 +144,7 @@ export class Refinement {
       count,
       this.pose.byteOffset,
       scaleMetres,
+      shortMetres,
       sample.isSinglePlane ? SINGLE_PLANE_MAX_RISE : Infinity,
       sums.byteOffset,
     );

@@ -24,6 +24,7 @@ const VOXEL = { perRange: 1 / 40, leastMetres: 0.04, mostMetres: 0.3 };
 const COLUMN = { voxels: 2, leastMetres: 0.2 };
 /** Within this, a change of tilt leaves walls upright. */
 const SAME_UP_COSINE = Math.cos(0.1);
+const LEAST_MOUNT_METRES = 0.05;
 const PROBE_POINTS = 128;
 /** A scan is one plane if it is this thin for its size. Motion compensation bends it a little. */
 const PLANE_THICKNESS = 0.004;
@@ -74,6 +75,11 @@ export class ScanSample {
     this.moments = arena.allocate(68 * MAX_RAW_POINTS);
   }
 
+  /** A single plane of beams sees no floor, but the base beneath a mounted sensor is taken to be on one. */
+  get standsOnFloor(): boolean {
+    return this.isSinglePlane && this.sensorPosition[2] > LEAST_MOUNT_METRES;
+  }
+
   /** Only the tilt of `worldFromBase` matters. */
   load(scan: Scan, worldFromBase: Quat): void {
     if (scan !== this.scan) this.thin(scan);
@@ -96,7 +102,15 @@ export class ScanSample {
       for (let i = 0; i < count; i++) kept.set(pointAt(scan.points, scatteredIndex(i, scan.points.length / 3)), 3 * i);
     this.probe(count);
     this.voxelMetres = Math.min(VOXEL.mostMetres, Math.max(VOXEL.leastMetres, VOXEL.perRange * this.medianRangeMetres));
-    const thinned = kernel.thin(kept.byteOffset, count, this.voxelMetres, cells);
+    writePose(this.pose, { orientation: [0, 0, 0, 1], position: scan.sensorPosition });
+    const thinned = kernel.keepSolid(
+      kept.byteOffset,
+      count,
+      this.voxelMetres,
+      this.pose.byteOffset,
+      cells,
+      this.moments,
+    );
     const supported = kernel.keepSupported(kept.byteOffset, thinned, 4 * this.voxelMetres, cells, this.moments);
     // Where most points are alone, the sensor is sparse and they are all it has.
     this.keptCount = supported > thinned / 2 ? supported : thinned;

@@ -71,8 +71,11 @@ export class SearchJob {
     this.header[MISS_LIMIT_WORD] = misses;
   }
 
-  /** Sets up the search, and returns the tile x, y, z of its patches. The window is measured from the map's origin. */
-  aim(chosen: SearchPoints, window?: PoseWindow): Int32Array {
+  /**
+   * Sets up the search, and returns the tile x, y, z of its patches. The window is measured from the map's origin,
+   * and reaches `riseMetres` up and down.
+   */
+  aim(chosen: SearchPoints, window?: PoseWindow, riseMetres = window?.metres): Int32Array {
     const { tier, radiusCells } = (this.chosen = chosen);
     const span = 2 * Math.min(Math.PI, window?.radians ?? Math.PI);
     const yawCount = Math.max(1, Math.ceil((span * Math.max(radiusCells, 8)) / YAW_STEP_CELLS));
@@ -85,7 +88,7 @@ export class SearchJob {
       this.turns[2 * turn] = Math.cos(this.firstYaw + leaf * this.leafRadians);
       this.turns[2 * turn + 1] = Math.sin(this.firstYaw + leaf * this.leafRadians);
     }
-    const [low, high] = this.cellsOf(window, middleYaw, span / 2);
+    const [low, high] = this.cellsOf(window, riseMetres ?? 0, middleYaw, span / 2);
     const yawsPerSector = Math.ceil((yawCount * 2 * Math.PI) / (MAX_SECTORS * Math.max(span, 1e-3)));
     const tables = [tier.tileTable, tier.leafBricks.address, this.nodePoints.byteOffset, this.leafPoints.byteOffset];
     this.header.set([...tables, SEARCH_POINTS, yawCount, yawsPerSector, 0, ...low, ...high]);
@@ -119,13 +122,13 @@ export class SearchJob {
   }
 
   /** The box that holds the pivot wherever the base is in the window. */
-  private cellsOf(window: PoseWindow | undefined, yaw: number, radians: number): number[][] {
+  private cellsOf(window: PoseWindow | undefined, riseMetres: number, yaw: number, radians: number): number[][] {
     const { tier, pivot } = this.chosen;
     const middle = add(window?.mapFromBase.position ?? [0, 0, 0], rotate(fromRotationVector([0, 0, yaw]), pivot));
     const swing = Math.hypot(pivot[0], pivot[1]) * 2 * Math.sin(radians / 2);
     return [-1, 1].map((sign) =>
       middle.map((metres, axis) => {
-        const edge = metres + sign * ((window?.metres ?? Infinity) + (axis < 2 ? swing : 0));
+        const edge = metres + sign * (window ? (axis < 2 ? window.metres + swing : riseMetres) : Infinity);
         return Math.max(-UNBOUNDED_CELLS, Math.min(UNBOUNDED_CELLS, Math.floor(edge / tier.cellMetres)));
       }),
     );

@@ -60,7 +60,7 @@ export function chooseSearchPoints(
   const isInReach = (point: Vec3): boolean =>
     radiusOf(point) <= radius && Math.abs(point[2] - middle) < (REACH_CELLS / 2) * cellMetres;
 
-  const seen = sample.isSinglePlane && standsOnFloor ? [[0, 0, 0] as Vec3] : floorOf(lying, cellMetres);
+  const seen = standsOnFloor ? [[0, 0, 0] as Vec3] : floorOf(lying, cellMetres);
   const floor = repeated(seen.filter(isInReach), FLOOR_POINTS);
   const others = repeated(candidates.filter(isInReach), SEARCH_POINTS - floor.length);
   if (others.length === 0) return undefined;

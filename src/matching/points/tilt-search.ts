@@ -12,6 +12,8 @@ import { levelling, TILT_REACH_RADIANS, upOf, upsAround, upsOfPlanes } from './t
 
 /** Below this score nothing fits. */
 const FITTING_SCORE = 0.6;
+/** A hall fits itself upside down fairly well, so below this score the tilts that the scan suggests are tried. */
+const CONVINCING_SCORE = 0.85;
 /** A tilt that is only a guess is searched to this many misses. */
 const PROBE_MISSES = 21;
 /** What sorting the scan for another tilt and refining its leaves count for. */
@@ -43,15 +45,15 @@ export class TiltSearch {
     const { sample, effort } = this.parts;
     const budget = effort.budgetNodes;
     yield* this.at(expected, PROBE_MISSES);
-    if (this.fits || sample.isSinglePlane) return yield* this.near(expected);
+    if (this.convinces || sample.isSinglePlane) return yield* this.near(expected);
 
     // A plane that is level as expected suggests a changed scene more than a wrong tilt.
     const guesses = upsOfPlanes(sample, expected);
     const seemsLevel = guesses.length > 0 && isNear(guesses[0], expected, TILT_REACH_RADIANS);
     if (!seemsLevel) yield* this.probeAll(guesses);
-    const open = this.fits ? 1 : yield* this.at(expected, MAX_MISSES);
+    const open = this.convinces ? 1 : yield* this.at(expected, MAX_MISSES);
     effort.budgetNodes = effort.nodesExpanded + budget / 2;
-    if (seemsLevel && !this.fits) yield* this.probeAll(guesses);
+    if (seemsLevel) yield* this.probeAll(guesses);
     for (const up of upsAround(expected)) {
       if (this.fits) break;
       if (effort.isSpent) return 1;
@@ -65,14 +67,20 @@ export class TiltSearch {
     return this.parts.list.bestScore >= FITTING_SCORE;
   }
 
+  private get convinces(): boolean {
+    return this.parts.list.bestScore >= CONVINCING_SCORE;
+  }
+
   /** Rivals are tilted as the best is, and refinement may have taken that out of the reach of any search so far. */
   private atBest(): Searching<number> {
     return this.at(upOf(this.parts.list.places[0].pose.orientation), MAX_MISSES);
   }
 
-  /** Goes on after one fits, since a hall upside down can fit fairly well. */
   private *probeAll(ups: Vec3[]): Searching<void> {
-    for (const up of ups) if (!this.parts.effort.isSpent) yield* this.at(up, PROBE_MISSES, TILT_REACH_RADIANS / 2);
+    for (const up of ups) {
+      if (this.convinces || this.parts.effort.isSpent) return;
+      yield* this.at(up, PROBE_MISSES, TILT_REACH_RADIANS / 2);
+    }
   }
 
   /** Takes up an earlier search if there is one within `radians`. */
@@ -86,9 +94,10 @@ export class TiltSearch {
     if (tilt.search.isDone(mostMisses)) return tilt.search.openScore;
     const levelFromBase = levelling(tilt.up);
     sample.load(scan, levelFromBase);
-    const chosen = chooseSearchPoints(sample, levelFromBase, tiers, !window);
+    const chosen = chooseSearchPoints(sample, levelFromBase, tiers, sample.standsOnFloor && !window);
     if (!chosen) return 0;
-    yield* tilt.search.deepen(job.aim(chosen, window), mostMisses);
+    const patches = job.aim(chosen, window, sample.isSinglePlane ? 0 : undefined);
+    yield* tilt.search.deepen(patches, mostMisses);
     return tilt.search.openScore;
   }
 }

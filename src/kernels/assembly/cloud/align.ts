@@ -1,4 +1,5 @@
-// A scan against the distance field. A pose is three rotation columns and a translation, 16 bytes each.
+// A scan against the distance field. A pose is three rotation columns, a translation and the sensor's position on the
+// base, 16 bytes each.
 import { Field, FLAT, OCCUPIED, Plane } from './plane';
 import { Vector } from './vector';
 import { Table } from './voxels';
@@ -9,12 +10,16 @@ const ROUGH_WEIGHT: f32 = 0.25;
 const SLACK_PER_METRE: f32 = 0.002;
 /** A beam that meets a plane at a smaller sine only grazes it. */
 const GRAZING_SINE: f32 = 0.2;
+/** How far behind a surface a beam must end to have gone through it. */
+const THROUGH_METRES: f32 = 0.3;
 const SAME_PLANE_COSINE: f32 = 0.94;
 
 /**
  * Gauss-Newton sums for the distances of the points, under a Geman-McClure loss of scale `metres`.
  * With n the normal, c = (R p) x n and r the distance, `sums` gets eleven vectors: (n, r) times each part of n; c times
  * each part of n; c times each part of c; c times r; and last the weight, the weighted r², the loss and the inliers.
+ * A point takes the surface that is nearest to a spot `shortMetres` before it on its beam, so that of the two faces of
+ * a thin wall it gets the one that the sensor sees.
  * Where `field` has nothing, a plane of `coarserField` serves. Surfaces steeper than `maxRise` alone count.
  */
 export function accumulate(
@@ -24,14 +29,18 @@ export function accumulate(
   count: u32,
   pose: usize,
   metres: f32,
+  shortMetres: f32,
   maxRise: f32,
   sums: usize,
 ): void {
   memory.fill(sums, 0, 176);
   const perScale2: f32 = 1 / (metres * metres);
+  const sensorArm = Vector.rotate(pose, v128.load(pose, 64));
   for (let i: u32 = 0; i < count; i++) {
     const arm = Vector.rotate(pose, v128.load(points + i * 12));
-    const point = f32x4.add(arm, v128.load(pose, 48));
+    const beam = f32x4.sub(arm, sensorArm);
+    const shortfall = Vector.scale(beam, shortMetres / sqrt(Vector.dot(beam, beam) + 1e-6));
+    const point = f32x4.sub(f32x4.add(arm, v128.load(pose, 48)), shortfall);
     let source = field;
     let plane = Field.plane(field, point);
     if (!plane) {
@@ -41,7 +50,7 @@ export function accumulate(
     }
     const normal = Plane.normal(plane);
     if (abs(f32x4.extract_lane(normal, 2)) > maxRise) continue;
-    const distance = Field.metres(source, plane, point);
+    const distance = Field.metres(source, plane, point) + Vector.dot(normal, shortfall);
     const closeness: f32 = 1 / (1 + distance * distance * perScale2);
     const trust: f32 = plane & FLAT ? 1 : ROUGH_WEIGHT;
     const weight = trust * closeness * closeness;
@@ -63,6 +72,13 @@ function addOuter(sums: usize, a: v128, b: v128): void {
   v128.store(sums, f32x4.add(v128.load(sums, 32), f32x4.mul(a, Vector.z(b))), 32);
 }
 
+/** How far the base is above the level surface that the field has there, or 0. */
+export function floorBelow(field: usize, pose: usize): f32 {
+  const plane = Field.plane(field, v128.load(pose, 48));
+  const rise = f32x4.extract_lane(Plane.normal(plane), 2);
+  return abs(rise) > SAME_PLANE_COSINE ? Field.metres(field, plane, v128.load(pose, 48)) / rise : 0;
+}
+
 enum Verdict {
   Unmapped,
   Short,
@@ -73,8 +89,7 @@ enum Verdict {
 
 /**
  * Writes two vectors per point: the normal where it ends with its verdict, and (R p) x normal.
- * `fields` lists the finest field, the next, the one that beams are traced in, and the coarsest.
- * `pose` is followed by the sensor's position on the base.
+ * `fields` lists the finest field, the next and the coarsest.
  */
 export function judge(fields: usize, points: usize, count: u32, pose: usize, metres: f32, verdicts: usize): void {
   const sensor = f32x4.add(Vector.rotate(pose, v128.load(pose, 64)), v128.load(pose, 48));
@@ -89,27 +104,30 @@ export function judge(fields: usize, points: usize, count: u32, pose: usize, met
     // A rough surface scatters about its plane.
     const tolerance = (plane & FLAT ? metres : 2 * metres) + SLACK_PER_METRE * range;
     let verdict = Verdict.Unmapped;
-    if (crossesSurface(load<u32>(fields, 8), sensor, Vector.scale(beam, 1 / range), range)) verdict = Verdict.Through;
+    if (crossesSurface(load<u32>(fields), load<u32>(fields, 8), sensor, Vector.scale(beam, 1 / range), range))
+      verdict = Verdict.Through;
     else if (plane && abs(Field.metres(field, plane, point)) < tolerance) {
       verdict = plane & FLAT ? Verdict.OnFlat : Verdict.OnRough;
-    } else if (Field.plane(load<u32>(fields, 12), point)) verdict = Verdict.Short;
+    } else if (Field.plane(load<u32>(fields, 8), point)) verdict = Verdict.Short;
     v128.store(verdicts + i * 32, f32x4.replace_lane(Plane.normal(plane), 3, verdict as f32));
     v128.store(verdicts + i * 32, Vector.cross(arm, Plane.normal(plane)), 16);
   }
 }
 
 /** Only planes stop a beam, since it may pass through foliage and beside poles and edges. */
-function crossesSurface(field: usize, start: v128, direction: v128, range: f32): bool {
+function crossesSurface(field: usize, coarsest: usize, start: v128, direction: v128, range: f32): bool {
   const voxel = Table.metres(field);
   // The field is at least two voxels thick about a surface, so steps of two can't miss it.
   for (let along: f32 = 2 * voxel; along < range; along += 2 * voxel) {
     const point = f32x4.add(start, Vector.scale(direction, along));
     const plane = Field.plane(field, point);
+    // Outside the coarsest field, no surface is within one of its voxels.
+    if (!plane && !Field.plane(coarsest, point)) along += Table.metres(coarsest) - voxel;
     if (!(plane & FLAT)) continue;
     const sine = Vector.dot(Plane.normal(plane), direction);
     if (abs(sine) < GRAZING_SINE) continue;
     const ahead = -Field.metres(field, plane, point) / sine;
-    if (abs(ahead) > 1.5 * voxel || (range - along - ahead) * abs(sine) < 2 * voxel) continue;
+    if (abs(ahead) > 1.5 * voxel || (range - along - ahead) * abs(sine) < max(THROUGH_METRES, 2 * voxel)) continue;
     if (isAmidSurface(field, f32x4.add(point, Vector.scale(direction, ahead)), Plane.normal(plane))) return true;
   }
   return false;

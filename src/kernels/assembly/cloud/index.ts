@@ -1,5 +1,5 @@
-export { accumulate, judge } from './align';
+export { accumulate, floorBelow, judge } from './align';
 export { aimPoints, searchPatch } from './search';
 export { fillField, finishCentroids, fitPlanes, reachBricks, sumPoints } from './surfels';
-export { keepSupported, keepUpright, spread, thin } from './thinning';
+export { keepSolid, keepSupported, keepUpright, spread } from './thinning';
 export { insertBrick, markVoxels, rankVoxels, rehash } from './voxels';

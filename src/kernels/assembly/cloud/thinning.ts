@@ -4,6 +4,7 @@ import { flattestDirection, Moments, Vector } from './vector';
 
 /** A cell for judging isolation spans this angle, so that it holds several beams of any common sensor. */
 const NEIGHBOUR_RADIANS: f32 = 0.05;
+const SOLID_SHARE: f32 = 0.15;
 const MIN_NEIGHBOURS: f32 = 3;
 /** A cell with fewer points than this must show a line or a plane. */
 const CROWDED: f32 = 8;
@@ -43,17 +44,50 @@ function swap(points: usize, i: u32, j: u32): void {
   Vector.store(points + j * 12, first);
 }
 
-/** Moves the first point of each voxel to the front, and returns how many those are. */
-export function thin(points: usize, count: u32, metres: f32, cells: usize): u32 {
+/** Moves the first point of each voxel to the front, and returns how many those are. `slots` gets their slots, or is 0. */
+function thin(points: usize, count: u32, metres: f32, cells: usize, slots: usize): u32 {
   const mask = Cells.clear(cells, count);
   let kept: u32 = 0;
   for (let i: u32 = 0; i < count; i++) {
     const key = Cells.key(Cells.of(v128.load(points + i * 12), 1 / metres), 0);
     const slot = Cells.slot(cells, mask, key);
-    if (load<u32>(slot)) continue;
+    const earlier = load<u32>(slot, 4);
+    store<u32>(slot, earlier + 1, 4);
+    if (earlier) continue;
     store<u32>(slot, key);
+    if (slots) store<u32>(slots + (kept << 2), slot);
     swap(points, i, kept++);
   }
+  return kept;
+}
+
+/**
+ * Thins the points, and leaves out the voxels that stop few of the beams that enter them, as fog and rain do.
+ * A solid voxel's returns times its squared range are the same everywhere. `room` has 4 bytes a point.
+ */
+export function keepSolid(
+  points: usize,
+  count: u32,
+  metres: f32,
+  baseFromSensor: usize,
+  cells: usize,
+  room: usize,
+): u32 {
+  const thinned = thin(points, count, metres, cells, room);
+  // Points that were thinned before have lost that evidence.
+  if (4 * thinned > 3 * count) return thinned;
+  let typical: f32 = 0;
+  for (let i: u32 = 0; i < thinned; i++) {
+    const returns = load<u32>(load<u32>(room + (i << 2)), 4) as f32;
+    const beam = f32x4.sub(v128.load(points + i * 12), v128.load(baseFromSensor, 48));
+    const cover = returns * Vector.dot(beam, beam);
+    store<f32>(room + (i << 2), cover);
+    // A float's bits are nearly its logarithm, so this is the geometric mean over the returns.
+    typical += (returns / (count as f32)) * ((reinterpret<i32>(cover) - 0x3f800000) as f32);
+  }
+  const least = SOLID_SHARE * reinterpret<f32>((typical as i32) + 0x3f800000);
+  let kept: u32 = 0;
+  for (let i: u32 = 0; i < thinned; i++) if (load<f32>(room + (i << 2)) >= least) swap(points, i, kept++);
   return kept;
 }
 
@@ -65,7 +99,7 @@ export function spread(points: usize, count: u32, metres: f32, cells: usize): vo
     swap(points, i - 1, (((state as u64) * i) >> 32) as u32);
   }
   // Eight points may lie about the origin, in different voxels of any size.
-  for (let left = count; left > 8 && isFinite(metres);) left = thin(points, left, (metres *= 1.5), cells);
+  for (let left = count; left > 8 && isFinite(metres);) left = thin(points, left, (metres *= 1.5), cells, 0);
 }
 
 /**
