@@ -46,6 +46,7 @@ export interface GridSearchKernel {
   readonly MISS_COST: Constant;
   readonly NEARNESS: Constant;
   readonly STRAIGHT: Constant;
+  readonly PROBE_BYTES: Constant;
   readonly ENTRY_BYTES: Constant;
   useLevel(
     records: Address,
@@ -57,10 +58,8 @@ export interface GridSearchKernel {
     cover: number,
     free: Address,
     blocksPerRow: number,
-    probes: Address,
-    wanted: Address,
-    boxes: Address,
   ): void;
+  useProbes(level: number, scratch: Address, count: number): void;
   useWindow(x0: number, y0: number, x1: number, y1: number, angles: number, points: number, onlyFree: boolean): void;
   aimProbes(
     xs: Address,

@@ -53,7 +53,7 @@ export class GridMatcher implements MapMatcher {
     if (!this.space.cover(request.window && this.toFieldWindow(request.window))) {
       return { matches: [], unlistedScore: 0, complete: true, nodesExpanded: 0 };
     }
-    const { places, ...rest } = this.placeSearch.search(request);
+    const { places, ...rest } = this.placeSearch.search({ ...request, runnerUp: true }, request.deadlineMs);
     return { matches: places.map((place) => this.toMatch(place)), ...rest };
   }
 
@@ -79,7 +79,7 @@ export class GridMatcher implements MapMatcher {
     const { box, angleCount } = this.space;
     const leaves = (box.highX - box.lowX + 1) * (box.highY - box.lowY + 1) * angleCount;
     if (leaves <= MAX_CORRELATIVE_LEAVES) return [correlate(this.space, window)];
-    return this.placeSearch.search({ scoreToRival }).places.map(({ pose }) => pose);
+    return this.placeSearch.search({ scoreToRival, runnerUp: false }).places.map(({ pose }) => pose);
   }
 
   /** The box that holds the sensor wherever the base is in its own, which lies along the map's axes. */

@@ -47,23 +47,9 @@ export class SearchSpace {
     this.wanted = arena.array(Int32Array, SEARCH_POINTS);
     const records = arena.allocate(LEVEL_RECORD_BYTES * lattice.levels.length);
     lattice.levels.forEach(({ table, rowBytes, planeBytes, pitchBits, cover, free, blocksPerRow }, index) => {
-      const [probes, wanted, boxes] = [4, 1, 8].map((bytes) =>
-        arena.allocate((bytes * SEARCH_POINTS * MAX_ANGLES) / 4 ** index),
-      );
-      this.kernel.useLevel(
-        records,
-        index,
-        table,
-        rowBytes,
-        planeBytes,
-        pitchBits,
-        cover,
-        free,
-        blocksPerRow,
-        probes,
-        wanted,
-        boxes,
-      );
+      this.kernel.useLevel(records, index, table, rowBytes, planeBytes, pitchBits, cover, free, blocksPerRow);
+      const probeCount = (SEARCH_POINTS * MAX_ANGLES) / 4 ** index;
+      this.kernel.useProbes(index, arena.allocate(this.kernel.PROBE_BYTES.value * probeCount), probeCount);
     });
   }
 

@@ -24,6 +24,9 @@ export class Level {
   wanted: usize;
   /** For each angle and four points, the boxes of their leaves as 16-bit integers: low xs, low ys, -high xs, -high ys. */
   boxes: usize;
+  /** Like `probes` and `wanted`, but for the angles of the level above: they bound four of this level's at once. */
+  sieveProbes: usize;
+  sieveWanted: usize;
 }
 
 let levels: usize = 0;
@@ -53,9 +56,6 @@ export function useLevel(
   cover: i32,
   free: usize,
   blocksPerRow: i32,
-  probes: usize,
-  wanted: usize,
-  boxes: usize,
 ): void {
   levels = records;
   const level = levelAt(index);
@@ -66,9 +66,18 @@ export function useLevel(
   level.cover = cover;
   level.free = free;
   level.blocksPerRow = blocksPerRow;
-  level.probes = probes;
-  level.wanted = wanted;
-  level.boxes = boxes;
+}
+
+export const PROBE_BYTES: i32 = 15;
+
+/** Gives a level room for `count` probes, its angles times its points, in PROBE_BYTES each. */
+export function useProbes(index: i32, scratch: usize, count: i32): void {
+  const level = levelAt(index);
+  level.boxes = scratch;
+  level.probes = level.boxes + 8 * count;
+  level.wanted = level.probes + 4 * count;
+  level.sieveProbes = level.wanted + count;
+  level.sieveWanted = level.sieveProbes + count;
 }
 
 /** The leaves to search, bounds included. `points` is a multiple of 16. */
@@ -102,14 +111,13 @@ export class Block {
   }
 
   /** Sets `lowCosts` and `highCosts`. Gives up, returning false, as soon as every lane is over the ceiling. */
-  @inline static score(level: Level, x: i32, y: i32, angle: i32, closed: v128, ceiling: i32): bool {
-    const origin = level.table + y * level.rowBytes + 4 * x;
+  @inline static score(origin: usize, probes: usize, wanted: usize, angle: i32, closed: v128, ceiling: i32): bool {
     const limit = i16x8.splat(<i16>ceiling);
     const miss = i8x16.splat(<i8>MISS_COST);
     let low = i16x8.extend_low_i8x16_s(closed);
     let high = i16x8.extend_high_i8x16_s(closed);
-    let probes = level.probes + 4 * angle * pointCount;
-    let wanted = level.wanted + angle * pointCount;
+    probes += 4 * angle * pointCount;
+    wanted += angle * pointCount;
     for (const end = wanted + pointCount; wanted < end; wanted += 8, probes += 32) {
       const first = Block.costOfFour(origin, probes, v128.load32_splat(wanted), miss);
       const costs = i8x16.add(first, Block.costOfFour(origin, probes + 16, v128.load32_splat(wanted, 4), miss));

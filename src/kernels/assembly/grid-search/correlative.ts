@@ -14,7 +14,16 @@ export function correlate(x: f32, y: f32, perNodeSquared: f32, perAngleSquared: 
     const turnPenalty = <i32>(perAngleSquared * <f32>(fromMiddle * fromMiddle));
     for (let row = lowY; row <= highY; row += 4) {
       for (let column = lowX; column <= highX && best > 0; column += 4) {
-        if (!Block.score(level, column, row, angle, Block.closedLanes(0, column, row), max(0, best - 1 - turnPenalty)))
+        if (
+          !Block.score(
+            level.table + row * level.rowBytes + 4 * column,
+            level.probes,
+            level.wanted,
+            angle,
+            Block.closedLanes(0, column, row),
+            max(0, best - 1 - turnPenalty),
+          )
+        )
           continue;
         const dx = <f32>column - x;
         const dy = f32x4.add(f32x4.splat(<f32>row - y), f32x4(0, 1, 2, 3));

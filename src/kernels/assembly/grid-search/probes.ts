@@ -43,20 +43,14 @@ export function aimProbes(
   }
 }
 
-/**
- * A level's probes from those below. A point sweeps a box as the angle runs through a node; its probe aims at the
- * middle and forgives the distance to the corners, which keeps the node's cost a lower bound on its leaves'.
- */
+/** The probes of a level above the leaves, and the sieve of the level below it. */
 export function mergeProbes(index: i32, wanted: usize): void {
   const level = levelAt(index);
-  const children = levelAt(index - 1).boxes;
+  const below = levelAt(index - 1);
+  const children = below.boxes;
   const lastChild = (angleCount - 1) >> (2 * index - 2);
-  const pitchBits = level.pitchBits;
-  const phaseBits = 2 * index - pitchBits;
-  const phaseMask = i32x4.splat((1 << phaseBits) - 1);
-  const spare = i16x8.splat(<i16>(level.cover - 1));
-  const rounding = i16x8.splat(<i16>(((<i32>1) << pitchBits) - level.cover + 1));
-  for (let angle = 0, at = 0; 4 * angle <= lastChild; angle++) {
+  let at = 0;
+  for (let angle = 0; 4 * angle <= lastChild; angle++) {
     for (let i = 0; i < pointCount; i += 4, at += 4) {
       let low = i16x8.splat(0x7fff);
       let negatedHigh = low;
@@ -66,7 +60,27 @@ export function mergeProbes(index: i32, wanted: usize): void {
       }
       v128.store(level.boxes + 8 * at, low);
       v128.store(level.boxes + 8 * at, negatedHigh, 16);
-      const high = i16x8.neg(negatedHigh);
+    }
+  }
+  aimAtBoxes(index, level.boxes, at, wanted, level.probes, level.wanted);
+  aimAtBoxes(index - 1, level.boxes, at, wanted, below.sieveProbes, below.sieveWanted);
+}
+
+/**
+ * A point sweeps a box as the angle runs through a node. Its probe into a level's table aims at the middle and forgives
+ * the distance to the corners, which keeps the node's cost a lower bound on its leaves'.
+ */
+function aimAtBoxes(index: i32, boxes: usize, count: i32, leafWanted: usize, probes: usize, wanted: usize): void {
+  const level = levelAt(index);
+  const pitchBits = level.pitchBits;
+  const phaseBits = 2 * index - pitchBits;
+  const phaseMask = i32x4.splat((1 << phaseBits) - 1);
+  const spare = i16x8.splat(<i16>(level.cover - 1));
+  const rounding = i16x8.splat(<i16>(((<i32>1) << pitchBits) - level.cover + 1));
+  for (let at = 0; at < count;) {
+    for (let i = 0; i < pointCount; i += 4, at += 4) {
+      const low = v128.load(boxes + 8 * at);
+      const high = i16x8.neg(v128.load(boxes + 8 * at, 16));
       const sample = i16x8.shr_s(i16x8.add(i16x8.add(low, high), rounding), pitchBits + 1);
       const first = i16x8.shl(sample, pitchBits);
       const overhang = i16x8.max_s(i16x8.sub(first, low), i16x8.sub(high, i16x8.add(first, spare)));
@@ -77,13 +91,13 @@ export function mergeProbes(index: i32, wanted: usize): void {
         i32x4.mul(i32x4.max_s(excessX, excessY), i32x4.splat(STRAIGHT)),
         i32x4.mul(i32x4.min_s(excessX, excessY), i32x4.splat(DIAGONAL - STRAIGHT)),
       );
-      storeWanted(level.wanted + at, i32x4.sub(v128.load(wanted + 4 * i), forgiven));
+      storeWanted(wanted + at, i32x4.sub(v128.load(leafWanted + 4 * i), forgiven));
       const x = i32x4.extend_low_i16x8_s(sample);
       const y = i32x4.extend_high_i16x8_s(sample);
       const plane = i32x4.add(i32x4.shl(v128.and(y, phaseMask), phaseBits), v128.and(x, phaseMask));
       const row = i32x4.mul(i32x4.shr_s(y, phaseBits), i32x4.splat(level.rowBytes));
       const inPlane = i32x4.add(row, i32x4.shl(i32x4.shr_s(x, phaseBits), 2));
-      v128.store(level.probes + 4 * at, i32x4.add(i32x4.mul(plane, i32x4.splat(level.planeBytes)), inPlane));
+      v128.store(probes + 4 * at, i32x4.add(i32x4.mul(plane, i32x4.splat(level.planeBytes)), inPlane));
     }
   }
 }

@@ -1,5 +1,5 @@
 // The open nodes of a branch and bound, in one bucket queue per level. Queue 0 holds leaves.
-import { angleCount, Block, CLOSED, highCosts, highX, Level, levelAt, lowCosts, lowX } from './blocks';
+import { angleCount, Block, CLOSED, highCosts, highX, levelAt, lowCosts, lowX } from './blocks';
 
 export const ENTRY_BYTES: i32 = 48;
 const HEADER_BYTES: usize = 32;
@@ -75,19 +75,27 @@ function release(entry: Entry): void {
   room++;
 }
 
-function score(level: Level, x: i32, y: i32, angle: i32, closed: v128, ceiling: i32): bool {
-  return Block.score(level, x, y, angle, closed, ceiling);
+function score(origin: usize, probes: usize, wanted: usize, angle: i32, closed: v128, ceiling: i32): bool {
+  return Block.score(origin, probes, wanted, angle, closed, ceiling);
 }
 
 /** Queues the block at each of the angles. Of a block of leaves only the best is kept: the rest are the same place. */
 function open(index: i32, x: i32, y: i32, firstAngle: i32, angles: i32, ceiling: i32): void {
-  const closed = Block.closedLanes(index, x, y);
+  let closed = Block.closedLanes(index, x, y);
   if (i8x16.all_true(closed)) return;
+  const level = levelAt(index);
+  const origin = level.table + y * level.rowBytes + 4 * x;
+  // Position is the less certain, so it is split first: most blocks fail before their angles are told apart.
+  if (index < topLevel) {
+    if (!score(origin, level.sieveProbes, level.sieveWanted, firstAngle >> 2, closed, ceiling)) return;
+    const limit = i16x8.splat(<i16>ceiling);
+    closed = i8x16.narrow_i16x8_s(i16x8.gt_u(lowCosts, limit), i16x8.gt_u(highCosts, limit));
+  }
   const endAngle = min(firstAngle + angles, ((angleCount - 1) >> (2 * index)) + 1);
   let leafAngle = -1;
   let leafLane = 0;
   for (let angle = firstAngle; angle < endAngle && ceiling >= 0; angle++) {
-    if (!score(levelAt(index), x, y, angle, closed, ceiling)) continue;
+    if (!score(origin, level.probes, level.wanted, angle, closed, ceiling)) continue;
     const cost = Block.least(lowCosts, highCosts);
     if (index === 0) {
       leafAngle = angle;
