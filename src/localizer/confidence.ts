@@ -1,4 +1,5 @@
 // Confidence is the lowest of several marks, each of which reaches 60 where its evidence is just enough to drive on.
+import { CLEAR_LEAD, evidenceOf } from '../matching/evidence-scale.js';
 import type { Fit, Match, SearchResult } from '../matching/matcher.js';
 import { TRUSTED_CONFIDENCE } from './types.js';
 
@@ -6,8 +7,6 @@ import { TRUSTED_CONFIDENCE } from './types.js';
 export const MIN_POINTS = 10;
 /** Below this, the weakest direction is taken as open. */
 export const MIN_SUPPORT = 1.5;
-/** The lead in evidence over every other place that it takes to be trusted. */
-export const TRUSTED_LEAD = 0.2;
 /** The most that the past counts for, since the robot can always be carried off. */
 export const MAX_PAST_LEAD = 0.6;
 
@@ -18,27 +17,19 @@ export function mark(value: number, worst: number, enough: number, best: number)
   return TRUSTED_CONFIDENCE * Math.max(0, (value - worst) / (enough - worst)) || 0;
 }
 
-/**
- * What one view says for a place. It is a ratio of misfits: 95% against 85% is telling, while 60% against 50% is what
- * any two wrong places show.
- */
-export const evidenceOf = (score: number): number => -Math.log(1.1 - Math.min(1, score));
-
 /** Of the beams that meet the map, the share that go through it. Occlusion does not change it. */
 export const contradiction = ({ onSurface, throughSurface }: Fit): number =>
   throughSurface / Math.max(0.2, onSurface + throughSurface);
 
-/** A first sight has to fit well. A place that has `proven` itself (0 to 1) need only not be refuted. */
-export function fitMark(fit: Fit, proven: number): number {
-  const needed = (atFirst: number, onceProven: number): number => atFirst + proven * (onceProven - atFirst);
-  return Math.min(
+/** Only asks that the scan not refute the pose: crowds, glass and moved furniture all spoil a true fit. */
+export const fitMark = (fit: Fit): number =>
+  Math.min(
     mark(fit.pointCount, 0, MIN_POINTS, 3 * MIN_POINTS),
-    mark(fit.onSurface, 0.05, needed(0.6, 0.2), needed(0.95, 0.8)),
-    mark(contradiction(fit), 0.7, needed(0.1, 0.4), needed(0, 0.05)),
+    mark(fit.onSurface, 0.05, 0.2, 0.8),
+    mark(contradiction(fit), 0.7, 0.5, 0.05),
   );
-}
 
-export const leadMark = (lead: number): number => mark(lead, -TRUSTED_LEAD, TRUSTED_LEAD, MAX_PAST_LEAD);
+export const leadMark = (lead: number): number => mark(lead, -CLEAR_LEAD, CLEAR_LEAD, MAX_PAST_LEAD);
 
 /** Three deviations must stay within half a metre and 15 degrees. */
 export const spreadMark = (sigmaMetres: number, sigmaRadians: number): number =>
@@ -54,6 +45,6 @@ export function judgeSearch(result: SearchResult): { match: Match; confidence: n
     const rivals = result.matches.filter((other) => other !== match).map((other) => other.score);
     const lead = evidenceOf(match.score) - evidenceOf(Math.max(unlistedScoreOf(result), ...rivals));
     const support = mark(match.fit.weakestSupport, 0, MIN_SUPPORT, 5 * MIN_SUPPORT);
-    return { match, confidence: Math.floor(Math.min(fitMark(match.fit, 0), leadMark(lead), support)) };
+    return { match, confidence: Math.floor(Math.min(fitMark(match.fit), leadMark(lead), support)) };
   });
 }

@@ -1,18 +1,31 @@
+import { CLEAR_LEAD, evidenceOf, excellenceOf } from '../matching/evidence-scale.js';
 import { MAX_PAST_LEAD } from './confidence.js';
-import { type Hypothesis, isSamePlace } from './hypothesis.js';
+import { type Hypothesis, isLost, isSamePlace } from './hypothesis.js';
 
 /** A hypothesis this far behind says no more than the unlisted places do. */
-const DROPPED_DEFICIT = MAX_PAST_LEAD - 0.1;
+const DROPPED_DEFICIT = MAX_PAST_LEAD - 0.05;
+/** How far the best of the wrong places stands out, at the most that is common. */
+const CHANCE_LEAD = 0.15;
+/** Fitting nearly perfectly shows that the robot is on the map, even among twins. */
+const EXCELLENCE_WEIGHT = 2;
+const ESTABLISHED_LEAD = 0.45;
+/** What an unbroken track keeps when its fit breaks: just enough to decide among twins. */
+const BROKEN_LEAD = CLEAR_LEAD + 0.04;
+/** An established track is credited with this share of its score on top, and its unmapped beams, up to a fair fit. */
+const BENEFIT_OF_DOUBT = { share: 0.65, upToScore: 0.75 };
+const REFUTING_SCANS = 3;
 
 /**
- * The places in question, and one bound that stands for every other place on the map. Evidence counts once per new
- * view, so standing still for an hour separates nothing.
+ * The places in question, one bound that stands for every other place on the map, and the chance that the robot is
+ * off the map. Evidence counts once per new view, so standing still for an hour separates nothing.
  */
 export class HypothesisSet {
   /** Best first. */
   members: Hypothesis[] = [];
   /** The hypothesis that is, or last was, given as the pose. */
   followed: Hypothesis | undefined;
+  /** Whether that one has been far enough ahead to be an unbroken track, and has not broken since. */
+  established = false;
   /** What a place that turns up later inherits. */
   unlistedPast = 0;
   /** How far every unlisted place falls short of the best in the present view. Only a search can show that. */
@@ -28,30 +41,69 @@ export class HypothesisSet {
     return this.members.reduce((best, { view }) => Math.max(best, view), -Infinity);
   }
 
-  /** The evidence by which a hypothesis is ahead of every other place. */
+  /**
+   * The score that another place must beat to count against an established track. A robot does not change places
+   * without a break in its fit, so a place that fits only less badly is no challenge.
+   */
+  get scoreToBeat(): number | undefined {
+    const { followed } = this;
+    if (!this.established || !followed?.fit) return undefined;
+    const credited = followed.score * (1 + BENEFIT_OF_DOUBT.share) + followed.fit.unmapped;
+    return Math.max(followed.score, Math.min(BENEFIT_OF_DOUBT.upToScore, credited));
+  }
+
+  /** The evidence by which a hypothesis is ahead of every other place, on the map or off it. */
   leadOf(hypothesis: Hypothesis): number {
     let rival = this.unlistedPast + this.bestView - this.unlistedGap;
     for (const other of this.members) if (other !== hypothesis) rival = Math.max(rival, other.evidence);
-    return hypothesis.evidence - rival;
+    return Math.min(hypothesis.evidence - rival, hypothesis.pastOnMap + Math.max(0, this.standing(hypothesis)));
   }
 
-  /** Adds a share of the present view to the past. */
+  /** Takes in what the members made of a scan, which is `viewShare` of a new view. */
   remember(viewShare: number): void {
-    const best = this.bestView;
-    for (const member of this.members) member.past += viewShare * (member.view - best);
-    this.unlistedPast -= viewShare * this.unlistedGap;
-  }
+    for (const member of this.members) {
+      const disproved = (member.refuted && member.misses >= REFUTING_SCANS) || isLost(member.filter);
+      if (disproved) this.demote(member, 0);
+      else if (member.broke) this.demote(member, BROKEN_LEAD);
+    }
+    const { followed, scoreToBeat } = this;
+    if (followed && scoreToBeat !== undefined) followed.view = evidenceOf(scoreToBeat);
 
-  /** Puts a hypothesis as far ahead as an unbroken track is. */
-  favour(hypothesis: Hypothesis): void {
-    hypothesis.past = MAX_PAST_LEAD;
+    const best = this.bestView;
+    for (const member of this.members) {
+      member.past += viewShare * (member.view - best);
+      if (member === followed && this.established) continue;
+      const pastOnMap = member.pastOnMap + viewShare * (this.standing(member) - CHANCE_LEAD);
+      member.pastOnMap = Math.max(0, Math.min(MAX_PAST_LEAD, pastOnMap));
+    }
+    this.unlistedPast -= viewShare * this.unlistedGap;
     this.settle();
   }
 
-  /** Takes away a hypothesis's advantage over places not yet listed. */
-  forfeit(hypothesis: Hypothesis): void {
-    this.unlistedPast = Math.max(this.unlistedPast, hypothesis.past);
-    this.unlistedGap = 0;
+  /** Gives a trusted hypothesis as the pose. */
+  follow(hypothesis: Hypothesis): void {
+    if (hypothesis !== this.followed) this.established = false;
+    this.followed = hypothesis;
+    const pasts = this.members.map((other) => (other === hypothesis ? this.unlistedPast : other.past));
+    if (!this.established && Math.min(hypothesis.pastOnMap, hypothesis.past - Math.max(...pasts)) >= ESTABLISHED_LEAD) {
+      this.establish(hypothesis);
+    }
+  }
+
+  /** Makes a hypothesis the unbroken track. */
+  establish(hypothesis: Hypothesis): void {
+    this.followed = hypothesis;
+    this.established = true;
+    hypothesis.past = hypothesis.pastOnMap = MAX_PAST_LEAD;
+    this.settle();
+  }
+
+  /** Leaves a hypothesis at most `lead` ahead of the places not yet listed. */
+  demote(hypothesis: Hypothesis, lead: number): void {
+    hypothesis.past = Math.min(hypothesis.past, this.unlistedPast + lead);
+    hypothesis.pastOnMap = 0;
+    if (hypothesis === this.followed) this.established = false;
+    if (hypothesis === this.leader && hypothesis.misses <= REFUTING_SCANS) this.unlistedGap = 0;
   }
 
   /** Merges, ranks and prunes. */
@@ -61,6 +113,13 @@ export class HypothesisSet {
     for (const member of this.members) member.past = Math.max(-MAX_PAST_LEAD, member.past - top);
     this.unlistedPast = Math.max(-MAX_PAST_LEAD, this.unlistedPast - top);
     if (this.members.length > 1) this.prune();
+  }
+
+  /** What the present view alone says for the robot being at this place rather than off the map. */
+  private standing(hypothesis: Hypothesis): number {
+    let rival = this.bestView - this.unlistedGap;
+    for (const other of this.members) if (other !== hypothesis) rival = Math.max(rival, other.view);
+    return hypothesis.view - rival + EXCELLENCE_WEIGHT * excellenceOf(hypothesis.score);
   }
 
   private merge(): void {
@@ -74,6 +133,7 @@ export class HypothesisSet {
         continue;
       }
       twin.past = Math.max(twin.past, member.past);
+      twin.pastOnMap = Math.max(twin.pastOnMap, member.pastOnMap);
       twin.hinted ||= member.hinted;
       if (member === this.followed) this.followed = twin;
     }

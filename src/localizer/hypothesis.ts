@@ -1,7 +1,8 @@
 import { symmetricEigen } from '../geometry/matrix.js';
 import { metresBetween, type Pose, radiansBetween, type StampedPose } from '../geometry/pose.js';
+import { evidenceOf } from '../matching/evidence-scale.js';
 import type { Fit, MapMatcher, Match, PoseWindow, Scan } from '../matching/matcher.js';
-import { contradiction, evidenceOf, fitMark, MIN_SUPPORT, spreadMark } from './confidence.js';
+import { contradiction, fitMark, MIN_SUPPORT, spreadMark } from './confidence.js';
 import { POSE_SIZE } from './covariance.js';
 import type { PoseFilter } from './filter.js';
 import { TRUSTED_CONFIDENCE } from './types.js';
@@ -16,9 +17,12 @@ const WIDE_METRES = 1;
 const SAME_PLACE = { metres: 0.3, radians: 0.15 };
 /** The travel and turning after which a scan is a new view. */
 const NEW_VIEW = { metres: 1, radians: 1.5 };
-/** How many views a place must hold through to be proven. */
-const PROVING_VIEWS = 2;
-const REFUTING_CONTRADICTION = 0.5;
+/** Past this uncertainty a pose is no longer given. */
+const LOST_SIGMA = { metres: 1.5, radians: 0.5 };
+const USABLE_ON_SURFACE = 0.15;
+const REFUTING_CONTRADICTION = 0.6;
+/** A fit that worsens by this much between two scans, and by this many times its usual change, is a break. */
+const BREAK = { worsening: 0.2, deviations: 4, unexplained: 0.05 };
 
 export const isSamePlace = (a: Pose, b: Pose): boolean =>
   metresBetween(a, b) < SAME_PLACE.metres && radiansBetween(a, b) < SAME_PLACE.radians;
@@ -26,6 +30,9 @@ export const isSamePlace = (a: Pose, b: Pose): boolean =>
 /** How much of a new view lies between two poses, 0 to 1. */
 export const novelty = (a: Pose, b: Pose): number =>
   Math.min(1, Math.max(metresBetween(a, b) / NEW_VIEW.metres, radiansBetween(a, b) / NEW_VIEW.radians));
+
+export const isLost = ({ sigmaMetres, sigmaRadians }: PoseFilter): boolean =>
+  sigmaMetres > LOST_SIGMA.metres || sigmaRadians > LOST_SIGMA.radians;
 
 /**
  * Takes out what a match claims along a direction that no surface faces. That claim comes from rough walls, and taken
@@ -45,12 +52,13 @@ function supportedInformation({ information, fit }: Match, planar: boolean): Arr
 /** One place where the robot may be, followed from scan to scan. */
 export class Hypothesis {
   fit: Fit | undefined;
+  /** Smoothed over a few scans, so that one odd scan decides nothing. */
   score = 0;
-  /** The evidence of the present view, and that of earlier ones relative to the other hypotheses. */
-  view = 0;
+  /** The evidence of the present view. */
+  view = evidenceOf(0);
+  /** The evidence of earlier views, against the other places on the map and against being off the map. */
   past = 0;
-  /** 0 to 1: how far it has held up as the robot moved. */
-  proven = 0;
+  pastOnMap = 0;
   /** An operator's pose that no search has checked yet. */
   hinted = false;
   /** The wide window in which it took the first place that fitted. Until that is searched, another may be right. */
@@ -60,6 +68,9 @@ export class Hypothesis {
   sightings = 0;
   /** Scans in a row that it could not be matched to. */
   misses = 0;
+  /** Whether the newest scan fitted abruptly worse, in a way that an obstacle in the view cannot cause. */
+  broke = false;
+  private worseningVariance = 0;
 
   constructor(readonly filter: PoseFilter) {}
 
@@ -83,7 +94,7 @@ export class Hypothesis {
   /** The confidence that it would have if no other place came into question. */
   get ownMark(): number {
     if (!this.fit) return 0;
-    const own = Math.min(fitMark(this.fit, this.proven), spreadMark(this.filter.sigmaMetres, this.filter.sigmaRadians));
+    const own = Math.min(fitMark(this.fit), spreadMark(this.filter.sigmaMetres, this.filter.sigmaRadians));
     return this.unsearchedWindow ? Math.min(own, TRUSTED_CONFIDENCE - 1) : own;
   }
 
@@ -107,21 +118,25 @@ export class Hypothesis {
   }
 
   observe(match: Match, planar: boolean): void {
+    this.broke = this.fit !== undefined && this.isBreak(this.fit, match.fit);
     this.fit = match.fit;
-    this.score = match.score;
-    const evidence = evidenceOf(match.score);
-    // Smoothed, so that one odd scan decides nothing.
-    this.view = this.sightings++ === 0 ? evidence : 0.5 * (this.view + evidence);
-    if (fitMark(match.fit, 1) < TRUSTED_CONFIDENCE) {
+    this.score = this.sightings++ === 0 || this.broke ? match.score : 0.5 * (this.score + match.score);
+    this.view = evidenceOf(this.score);
+    if (match.fit.onSurface < USABLE_ON_SURFACE || this.refuted) {
       this.matched = undefined;
       this.misses++;
-      this.proven *= 0.7;
       return;
     }
     this.filter.update(match.mapFromBase, supportedInformation(match, planar));
-    if (this.matched)
-      this.proven = Math.min(1, this.proven + novelty(this.matched.pose, match.mapFromBase) / PROVING_VIEWS);
     this.matched = { stamp: this.filter.stamp, pose: match.mapFromBase };
     this.misses = 0;
+  }
+
+  private isBreak(before: Fit, after: Fit): boolean {
+    const through = after.throughSurface - before.throughSurface;
+    const worsening = before.onSurface - after.onSurface + through;
+    const limit = Math.max(BREAK.worsening, BREAK.deviations * Math.sqrt(this.worseningVariance));
+    this.worseningVariance += 0.05 * (Math.min(worsening ** 2, limit ** 2) - this.worseningVariance);
+    return worsening > limit && Math.max(through, after.unmapped - before.unmapped) > BREAK.unexplained;
   }
 }

@@ -37,6 +37,12 @@ export class ImuCheck {
     return [this.gyroFault, this.accelerometerFault].filter((fault) => fault !== undefined);
   }
 
+  /** Has the gyro prove itself anew. */
+  doubt(): void {
+    this.gyroProven = false;
+    this.seenSquared = this.feltSquared = this.errorSquared = 0;
+  }
+
   /** Compares the turn between two matches with the gyro's over the same time. */
   compareTurn(seen: Vec3, felt: Vec3, seconds: number): void {
     const kept = Math.exp(-seconds / MEMORY_SECONDS);

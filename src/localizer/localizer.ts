@@ -9,10 +9,11 @@ import {
   rotate,
   toPlanar,
 } from '../geometry/pose.js';
+import { CLEAR_LEAD, evidenceOf } from '../matching/evidence-scale.js';
 import type { Scan } from '../matching/matcher.js';
-import { fitMark, leadMark, mark, MIN_POINTS, spreadMark, TRUSTED_LEAD } from './confidence.js';
+import { fitMark, leadMark, mark, MIN_POINTS, spreadMark } from './confidence.js';
 import { PoseFilter } from './filter.js';
-import { Hypothesis, novelty } from './hypothesis.js';
+import { Hypothesis, isLost, novelty } from './hypothesis.js';
 import { HypothesisSet } from './hypothesis-set.js';
 import { MotionSensors } from './motion-sensors.js';
 import { PlaceFinder } from './place-finder.js';
@@ -33,14 +34,14 @@ import {
 export const DEFAULT_SETTINGS: LocalizerSettings = { minRangeMetres: 0, maxRangeMetres: 200, bandMetres: [0.1, 1] };
 
 const HYPOTHESES = { planar: 16, spatial: 5 };
-/** Past this uncertainty a pose is no longer given. */
-const LOST_SIGMA = { metres: 1.5, radians: 0.5 };
 /** A track that the scans have not refuted is given up only for a place seen this often. */
 const RELOCATING_SCANS = 3;
-const REFUTING_SCANS = 3;
 const GIVEN_SIGMA = { metres: 0.25, radians: 0.15 };
 /** An operator's pose may fit this much worse than the best place and still decide. */
-const HINT_TOLERANCE = 0.15;
+const HINT_TOLERANCE = 0.1;
+const HINT_FIT_MARK = 75;
+/** A pose that stays trusted at rest becomes an unbroken track all the same, only slowly. */
+const TRUSTED_VIEWS_PER_SECOND = 0.3;
 const STALE_SECONDS = 0.5;
 
 export interface LocalizerOptions {
@@ -100,14 +101,14 @@ export class Localizer {
     const scan = this.compensate(sweep, stamp);
     if (scan.points.length < 3 * MIN_POINTS) return this.estimateAt(sweep.stamp);
 
-    if (Number.isFinite(this.scanStamp))
-      this.scanPeriod += 0.1 * (Math.min(2, stamp - this.scanStamp) - this.scanPeriod);
+    const seconds = Number.isFinite(this.scanStamp) ? Math.min(2, stamp - this.scanStamp) : 0;
+    this.scanPeriod += 0.1 * (seconds - this.scanPeriod);
     this.scanStamp = stamp;
     this.head = undefined;
-    this.trackAll(scan, stamp);
-    const { leader } = this.set;
-    const trusted = leader !== undefined && this.confidenceIn(leader) >= TRUSTED_CONFIDENCE;
-    this.finder.consider({ stamp, scan, trusted, levelFromBase: () => this.sensors.levelFromBase(stamp) });
+    const trusted = this.state === 'tracking';
+    const viewShare = Math.max(this.trackAll(scan, stamp), trusted ? TRUSTED_VIEWS_PER_SECOND * seconds : 0);
+    this.set.remember(viewShare);
+    this.finder.consider({ stamp, scan, viewShare, trusted, levelFromBase: () => this.sensors.levelFromBase(stamp) });
     this.decide();
     return this.estimateAt(sweep.stamp);
   }
@@ -183,7 +184,8 @@ export class Localizer {
     });
   }
 
-  private trackAll(scan: Scan, stamp: number): void {
+  /** Returns how much of a new view the scan is. */
+  private trackAll(scan: Scan, stamp: number): number {
     const { set, map, sensors } = this;
     const guide = set.leader;
     const before = guide && { pose: guide.pose, matched: guide.matched };
@@ -191,17 +193,15 @@ export class Localizer {
     for (const member of set.members) {
       sensors.advance(member.filter, stamp);
       member.track(scan, map.matcher);
-      if (member.refuted && member.misses === REFUTING_SCANS) member.past = Math.min(member.past, set.unlistedPast);
     }
-    if (guide && before) {
-      if (before.matched && guide.matched) sensors.checkImu(before.matched, guide.matched, map.matcher.planar);
-      if (guide.misses === REFUTING_SCANS) sensors.doubtImu();
-      const viewShare = novelty(before.pose, guide.pose);
-      this.finder.schedule.watch(stamp, guide.view, viewShare);
-      if (this.finder.schedule.viewsSince > 1) set.unlistedGap = 0;
-      set.remember(viewShare);
+    if (!guide || !before) return 0;
+    if (guide.broke) {
+      sensors.doubtImu();
+      this.finder.hurry();
+    } else if (before.matched && guide.matched) {
+      sensors.checkImu(before.matched, guide.matched, map.matcher.planar);
     }
-    set.settle();
+    return novelty(before.pose, guide.pose);
   }
 
   private adoptGiven({ mapFromBase, hinted, ...sigmas }: GivenPose, stamp: number): void {
@@ -212,28 +212,26 @@ export class Localizer {
     hypothesis.hinted = hinted;
     for (const member of this.set.members) member.hinted = false;
     this.set.members.push(hypothesis);
-    this.finder.schedule.hurry();
+    this.finder.hurry();
     this.given = undefined;
   }
 
   private weighHint(hint: Hypothesis): void {
     hint.hinted = false;
-    const proven = Math.max(hint.proven, 0.5);
-    if (!hint.fit || fitMark(hint.fit, proven) < TRUSTED_CONFIDENCE || hint.view < this.set.bestView - HINT_TOLERANCE) {
+    const bestScore = Math.max(...this.set.members.map(({ score }) => score));
+    const shortfall = evidenceOf(bestScore) - evidenceOf(hint.score);
+    if (!hint.fit || fitMark(hint.fit) < HINT_FIT_MARK || shortfall > HINT_TOLERANCE) {
       this.announce('hint', 'The initial pose does not fit the scan, so it is not used.');
       return;
     }
-    hint.proven = proven;
-    this.set.favour(hint);
-    this.set.followed = hint;
+    this.set.establish(hint);
     this.head = undefined;
     if (this.state === 'searching') this.state = 'degraded';
     this.announce('hint', 'The initial pose fits the scan, and is used.');
   }
 
   private confidenceIn(hypothesis: Hypothesis): number {
-    const confidence = Math.min(hypothesis.ownMark, leadMark(this.set.leadOf(hypothesis)));
-    return this.finder.schedule.isOverdue(this.scanStamp) ? Math.min(confidence, TRUSTED_CONFIDENCE - 1) : confidence;
+    return Math.min(hypothesis.ownMark, leadMark(this.set.leadOf(hypothesis)));
   }
 
   private decide(): void {
@@ -244,7 +242,7 @@ export class Localizer {
     const confidence = this.confidenceIn(leader);
     if (confidence >= TRUSTED_CONFIDENCE && !(moving && leader.sightings < RELOCATING_SCANS)) {
       this.confidence = confidence;
-      set.followed = leader;
+      set.follow(leader);
       if (moving) {
         this.state = 'tracking';
         this.announce('relocated', `Relocated by ${metresBetween(followed.pose, leader.pose).toFixed(1)} m.`);
@@ -256,7 +254,7 @@ export class Localizer {
     if (followed && this.state !== 'searching') {
       if (followed.refuted) this.enter('searching', 'The scan contradicts the pose.');
       else if (isLost(followed.filter)) this.enter('searching', 'Dead reckoning has become too uncertain.');
-      else if (set.leadOf(followed) < -TRUSTED_LEAD) this.enter('searching', 'Another place fits better.');
+      else if (set.leadOf(followed) < -CLEAR_LEAD) this.enter('searching', 'Another place fits better.');
       else this.enter('degraded', 'The pose is in doubt; dead reckoning.');
     }
     const given = this.state === 'degraded' && followed ? this.confidenceIn(followed) : confidence;
@@ -293,6 +291,3 @@ export class Localizer {
     };
   }
 }
-
-const isLost = ({ sigmaMetres, sigmaRadians }: PoseFilter): boolean =>
-  sigmaMetres > LOST_SIGMA.metres || sigmaRadians > LOST_SIGMA.radians;

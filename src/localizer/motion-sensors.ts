@@ -79,7 +79,7 @@ export class MotionSensors {
 
   /** The gyro may be what lost the track, so it has to prove itself again. */
   doubtImu(): void {
-    this.check.gyroProven = false;
+    if (this.check.gyroProven) this.check.doubt();
   }
 
   /** The base's roll and pitch by gravity. */

@@ -1,38 +1,49 @@
-import { type Pose, type Quat, toRotationVector, norm } from '../geometry/pose.js';
-import type { Match, PoseWindow, Scan, SearchRequest, SearchResult } from '../matching/matcher.js';
-import { evidenceOf, fitMark, unlistedScoreOf } from './confidence.js';
+import { norm, type Quat, toRotationVector } from '../geometry/pose.js';
+import { evidenceOf } from '../matching/evidence-scale.js';
+import type { Match, PoseWindow, Scan, SearchRequest } from '../matching/matcher.js';
+import { unlistedScoreOf } from './confidence.js';
 import { PoseFilter } from './filter.js';
 import { Hypothesis, isSamePlace } from './hypothesis.js';
 import type { HypothesisSet } from './hypothesis-set.js';
-import { SearchSchedule } from './search-schedule.js';
-import { type LocalizerMap, TRUSTED_CONFIDENCE } from './types.js';
+import type { LocalizerMap } from './types.js';
 
 /** Past this, dead reckoning no longer bounds the pose usefully. */
 const MAX_WINDOW = { metres: 15, radians: Math.PI / 4 };
 /** A found place is known only as well as its match says. */
-const FOUND_SIGMA = { metres: 1, radians: 0.3 };
+const FOUND_SIGMA = { sigmaMetres: 1, sigmaRadians: 0.3 };
 /** The search's own band covers less tilt than this. */
 const LEVEL_RADIANS = 0.02;
+
+/** While the place is in question the map is searched at each part of a new view, and now and then at rest. */
+const RETRY = { views: 0.25, seconds: 0.5 };
+/** After this many searches in vain, each wait is this many times as long. */
+const BACK_OFF = { searches: 20, factor: 4 };
+/** An established track is checked this often, unless it fits so well that nothing could be clearly better. */
+const AUDIT = { seconds: 1, belowScore: 0.88 };
 
 export interface SearchOccasion {
   readonly stamp: number;
   readonly scan: Scan;
   readonly levelFromBase: () => Quat | undefined;
+  /** How much of a new view the scan is. */
+  readonly viewShare: number;
   readonly trusted: boolean;
 }
 
 /** Asks the executor for searches, one at a time, and turns its answers into hypotheses whenever they come. */
 export class PlaceFinder {
-  readonly schedule = new SearchSchedule();
   private busy = false;
   private abandoned = false;
   private lastWasWindow = false;
-  private fruitlessSearches = 0;
+  /** When the whole map was last searched, and how far the robot has moved since. */
+  private lastStamp = -Infinity;
+  private viewsSince = 0;
+  private vainSearches = 0;
 
   constructor(
     private readonly map: LocalizerMap,
     private readonly set: HypothesisSet,
-    /** Told which of the operator's poses a search of the whole map has now been held against. */
+    /** Told of an operator's pose once a search of the whole map has been held against it. */
     private readonly onHintChecked: (hint: Hypothesis) => void,
   ) {}
 
@@ -41,9 +52,16 @@ export class PlaceFinder {
     this.abandoned = true;
   }
 
+  /** Has the next scan searched for. */
+  hurry(): void {
+    this.lastStamp = -Infinity;
+    this.vainSearches = 0;
+  }
+
   consider(occasion: SearchOccasion): void {
-    const { set, schedule } = this;
-    const wanted = schedule.isDue(occasion.stamp, occasion.trusted ? -set.unlistedPast : undefined);
+    const { set } = this;
+    this.viewsSince += occasion.viewShare;
+    if (occasion.trusted) this.vainSearches = 0;
     for (const member of set.members) {
       const window = member.unsearchedWindow;
       if (!window) continue;
@@ -51,54 +69,52 @@ export class PlaceFinder {
       if (!bounded || member.past <= set.unlistedPast) {
         // It has no advantage that a search of its window could defend.
         member.unsearchedWindow = undefined;
-        set.forfeit(member);
-        if (member.matched) schedule.hurry();
-      } else if (!this.busy && !(wanted && this.lastWasWindow && member.misses > 0)) {
+        if (member.matched && member === set.leader) this.lastStamp = -Infinity;
+        set.demote(member, 0);
+      } else if (!this.busy && !(this.lastWasWindow && member.misses > 0)) {
         this.searchWindow(occasion, member, window);
       }
     }
-    if (!this.busy && (wanted || schedule.isDue(occasion.stamp, occasion.trusted ? -set.unlistedPast : undefined))) {
-      this.searchMap(occasion);
-    }
+    if (!this.busy && this.isDue(occasion.stamp)) this.searchMap(occasion);
+    // What a search showed of one view says nothing of the next.
+    if (this.viewsSince > 1) set.unlistedGap = 0;
+  }
+
+  private isDue(stamp: number): boolean {
+    const waited = stamp - this.lastStamp;
+    const { scoreToBeat } = this.set;
+    if (waited === Infinity) return true;
+    if (scoreToBeat !== undefined) return scoreToBeat < AUDIT.belowScore && waited >= AUDIT.seconds;
+    const patience = this.vainSearches > BACK_OFF.searches ? BACK_OFF.factor : 1;
+    return waited >= patience * RETRY.seconds || this.viewsSince >= patience * RETRY.views;
   }
 
   /** Whatever dead reckoning allows shares the track's past. */
   private searchWindow(occasion: SearchOccasion, owner: Hypothesis, window: PoseWindow): void {
     this.lastWasWindow = true;
-    const request = { window: { ...window, mapFromBase: owner.pose }, levelFromBase: undefined };
-    this.search(
-      occasion,
-      request,
-      () => owner.past,
-      (gap) => {
-        owner.unsearchedWindow = undefined;
-        this.set.unlistedPast = Math.max(this.set.unlistedPast, owner.past - 3 * gap);
-      },
-    );
+    const request = { window: { ...window, mapFromBase: owner.pose }, scoreToRival: owner.score };
+    this.search(occasion, request, owner, (gap) => {
+      owner.unsearchedWindow = undefined;
+      if (gap === 0) this.set.demote(owner, 0);
+    });
   }
 
   private searchMap(occasion: SearchOccasion): void {
-    const { set, schedule } = this;
-    this.lastWasWindow = false;
-    schedule.started(occasion.stamp);
+    const { set } = this;
     const hinted = set.members.some((member) => member.hinted);
-    const scores = set.members.filter((member) => member.matched).map((member) => member.score);
     const request = {
       levelFromBase: this.levelToTry(occasion),
-      scoreToRival: scores.length > 0 ? Math.max(...scores) : undefined,
+      scoreToRival: occasion.trusted && !set.leader?.broke ? set.leader?.score : undefined,
+      leastScore: set.scoreToBeat,
     };
-    this.search(
-      occasion,
-      request,
-      () => set.unlistedPast,
-      (gap) => {
-        set.unlistedGap = gap;
-        schedule.answered(occasion.stamp);
-        const fruitful = set.members.some(({ fit }) => fit && fitMark(fit, 0) >= TRUSTED_CONFIDENCE);
-        this.fruitlessSearches = fruitful ? 0 : this.fruitlessSearches + 1;
-        if (hinted) set.members.filter((member) => member.hinted && member.fit).forEach(this.onHintChecked);
-      },
-    );
+    this.lastWasWindow = false;
+    this.lastStamp = occasion.stamp;
+    this.viewsSince = 0;
+    this.vainSearches++;
+    this.search(occasion, request, undefined, (gap) => {
+      set.unlistedGap = gap;
+      if (hinted) set.members.filter((member) => member.hinted && member.fit).forEach(this.onHintChecked);
+    });
   }
 
   /** An accelerometer also feels the vehicle speed up, or may be mounted otherwise than tf says, so level is tried too. */
@@ -107,22 +123,22 @@ export class PlaceFinder {
     const tilt = level ? norm(toRotationVector(level)) : 0;
     if (tilt < LEVEL_RADIANS) return undefined;
     const gravityFirst = tilt < Math.PI / 3;
-    return gravityFirst === (this.fruitlessSearches % 2 === 0) ? level : undefined;
+    return gravityFirst === (this.vainSearches % 2 === 0) ? level : undefined;
   }
 
   private search(
     { stamp, scan }: SearchOccasion,
     request: SearchRequest,
-    inheritedPast: () => number,
+    sibling: Hypothesis | undefined,
     finish: (unlistedGap: number) => void,
   ): void {
-    const known: Pose[] = this.set.members.filter((member) => member.matched).map((member) => member.pose);
+    const known = this.set.members.filter((member) => member.matched).map((member) => member.pose);
     this.busy = true;
-    this.map.executor.search(scan, request, (result: SearchResult | undefined) => {
+    this.map.executor.search(scan, request, (result) => {
       this.busy = false;
       if (!result || this.abandoned) return;
       for (const match of result.matches) {
-        if (!known.some((pose) => isSamePlace(pose, match.mapFromBase))) this.adopt(match, stamp, inheritedPast());
+        if (!known.some((pose) => isSamePlace(pose, match.mapFromBase))) this.adopt(match, stamp, sibling);
       }
       const best = Math.max(request.scoreToRival ?? 0, result.matches.at(0)?.score ?? 0);
       finish(Math.max(0, evidenceOf(best) - evidenceOf(unlistedScoreOf(result))));
@@ -131,13 +147,10 @@ export class PlaceFinder {
   }
 
   /** Its filter starts at the scan's stamp. The next scan carries it to the present. */
-  private adopt(match: Match, stamp: number, past: number): void {
+  private adopt(match: Match, stamp: number, sibling: Hypothesis | undefined): void {
     const { planar } = this.map.matcher;
-    const { metres: sigmaMetres, radians: sigmaRadians } = FOUND_SIGMA;
-    const found = new Hypothesis(
-      new PoseFilter({ stamp, mapFromBase: match.mapFromBase, sigmaMetres, sigmaRadians, planar }),
-    );
-    found.past = past;
+    const found = new Hypothesis(new PoseFilter({ stamp, mapFromBase: match.mapFromBase, planar, ...FOUND_SIGMA }));
+    found.past = sibling?.past ?? this.set.unlistedPast;
     found.observe(match, planar);
     this.set.members.push(found);
   }

@@ -1,0 +1,76 @@
+// Drives a simulated robot past the localizer, with no node or bus between them.
+import { fromPlanar, IDENTITY, metresBetween, radiansBetween } from '../../dist/geometry/pose.js';
+import { inlineExecutor } from '../../dist/localizer/inline-executor.js';
+import { Localizer } from '../../dist/localizer/localizer.js';
+import { openMatcher, prepareMap } from '../../dist/matching/prepared-map.js';
+import { Lidar, sweepPoints } from '../../dist/sim/lidar.js';
+import { LIDAR_PRESETS } from '../../dist/sim/lidar-presets.js';
+import { gridOfWorld } from '../../dist/sim/mapping.js';
+import { RouteRobot } from '../../dist/sim/robot.js';
+import { boxMesh } from '../../dist/sim/shapes.js';
+import { Simulation } from '../../dist/sim/simulation.js';
+
+export const at = (x, y, yaw = 0) => fromPlanar({ x, y, yaw });
+
+/** Boxes 2 m high, each given as [left, bottom, right, top]. */
+export const worldOf = (rectangles) => ({
+  bodies: rectangles.map(([x0, y0, x1, y1], i) => ({
+    name: `box ${i}`,
+    mesh: boxMesh([x1 - x0, y1 - y0, 2]),
+    worldFromBody: { ...IDENTITY, position: [(x0 + x1) / 2, (y0 + y1) / 2, 1] },
+    retro: 0,
+  })),
+});
+
+export async function siteOf(world, source = gridOfWorld(world)) {
+  return { world, matcher: await openMatcher(await prepareMap(source)) };
+}
+
+const unchanged = (sample) => sample;
+
+/**
+ * Returns a row per sweep. `imu`, `odometry` and `sweep` may alter a sample, or return nothing to drop it.
+ * `actions` maps a whole second to what happens then.
+ */
+export function drive({ world, matcher }, options) {
+  const { route, seconds, imu = unchanged, odometry = unchanged, sweep = unchanged, actions = {} } = options;
+  const {
+    spec = LIDAR_PRESETS['rplidar-a2'],
+    executor = inlineExecutor(matcher),
+    savedPose,
+    wheelNoise,
+    seed = 1,
+  } = options;
+  const baseFromSensor = { ...IDENTITY, position: [0.1, 0, options.height ?? 0.3] };
+  const lidar = new Lidar({ world, spec, seed });
+  const simulation = new Simulation({ robot: new RouteRobot(route), lidar, baseFromSensor, wheelNoise, seed });
+  const events = [];
+  const localizer = new Localizer({ map: { matcher, executor }, savedPose, onEvent: (event) => events.push(event) });
+  const rows = [];
+  const feed = (alter, sample, add) => [alter(sample)].filter(Boolean).forEach(add);
+  for (let second = 0; second < seconds; second++) {
+    actions[second]?.({ localizer, simulation });
+    for (const reading of simulation.until(second + 1)) {
+      if (reading.kind === 'imu') feed(imu, reading, (sample) => localizer.addImu(sample));
+      if (reading.kind === 'odometry') feed(odometry, reading, (sample) => localizer.addOdometry(sample));
+      if (reading.kind !== 'sweep') continue;
+      const { stamp, worldFromBase: truth } = reading;
+      const sent = sweep({
+        stamp,
+        ...sweepPoints(reading.cast()),
+        baseFromSensor,
+        planar: spec.elevations.count === 1,
+      });
+      const estimate = sent ? localizer.addSweep(sent) : localizer.estimateAt(stamp);
+      const pose = estimate.motion?.mapFromBase;
+      const metres = pose ? metresBetween(pose, truth) : Infinity;
+      rows.push({ ...estimate, truth, metres, radians: pose ? radiansBetween(pose, truth) : Infinity });
+    }
+  }
+  return { rows, events, localizer };
+}
+
+export const during = (rows, from, to = Infinity) => rows.filter(({ stamp }) => stamp >= from && stamp < to);
+export const statesOf = (rows) => [...new Set(rows.map(({ state }) => state))];
+export const worstMetres = (rows) => Math.max(...rows.map(({ metres }) => metres));
+export const rmsOf = (rows, key) => Math.sqrt(rows.reduce((sum, row) => sum + row[key] ** 2, 0) / rows.length);

@@ -1,0 +1,192 @@
+import assert from 'node:assert/strict';
+import { diagonalMatrix } from '../../dist/geometry/matrix.js';
+import { IDENTITY } from '../../dist/geometry/pose.js';
+import { inlineExecutor } from '../../dist/localizer/inline-executor.js';
+import { at, drive, during, siteOf, statesOf, worldOf, worstMetres } from './drive.js';
+
+// Two identical rooms open south, through a dog-leg, on to a hall that is like nothing else.
+const room = (x) =>
+  [
+    [-3, 6, 3, 6.2],
+    [-3.2, 0, -3, 6.2],
+    [3, 0, 3.2, 6.2],
+    [-3, 0, 1.6, 0.2],
+    [-1, 1.5, 3, 1.7],
+    [1, 4.5, 2, 5.2],
+  ].map(([x0, y0, x1, y1]) => [x0 + x, y0, x1 + x, y1]);
+const HALL = [
+  [-6.2, -7.2, 13.2, -7],
+  [-6.2, -7, -6, 0.2],
+  [13, -7, 13.2, 0.2],
+  [-6, 0, -3.2, 0.2],
+  [3.2, 0, 4.8, 0.2],
+  [11.2, 0, 13, 0.2],
+  [-4, -7, -2.5, -5],
+  [1, -6, 1.6, -5.2],
+  [6, -7, 6.4, -4.5],
+  [9.5, -3, 10, -2.4],
+];
+const IN_FIRST_ROOM = at(-1, 3.5, 0.3);
+const IN_SECOND_ROOM = at(7, 3.5, 0.3);
+const parked = (pose) => () => pose;
+const downTheHall = (t) => at(-3 + 0.6 * t, -2.5 + 0.4 * Math.sin(0.5 * t), 0.3 * Math.cos(0.5 * t));
+
+function assertTracks(rows, metres = 0.06) {
+  assert.deepEqual(statesOf(rows), ['tracking']);
+  assert.ok(worstMetres(rows) < metres, `off by ${worstMetres(rows)} m`);
+}
+
+function assertNeverWrong(rows) {
+  assert.deepEqual(
+    rows.filter(({ confidence, metres }) => confidence >= 60 && metres > 0.5).map(({ stamp }) => stamp),
+    [],
+  );
+}
+
+describe('the localizer', () => {
+  let site;
+  before(async () => (site = await siteOf(worldOf([...room(0), ...room(8), ...HALL]))));
+
+  it('finds a moving robot from a cold start and follows it', () => {
+    assertTracks(during(drive(site, { route: downTheHall, seconds: 10 }).rows, 0.5));
+  });
+
+  it('does so with neither odometry nor an IMU', () => {
+    const { rows } = drive(site, { route: downTheHall, seconds: 10, imu: () => undefined, odometry: () => undefined });
+    assertTracks(during(rows, 0.5));
+  });
+
+  it('keeps both of two identical rooms, however long it waits', () => {
+    const { rows, localizer } = drive(site, { route: parked(IN_FIRST_ROOM), seconds: 20 });
+    assert.deepEqual(statesOf(rows), ['searching']);
+    assert.deepEqual(
+      localizer
+        .hypotheses()
+        .slice(0, 2)
+        .map(({ position }) => Math.round(position[0]))
+        .sort(),
+      [-1, 7],
+    );
+  });
+
+  it('lets an operator choose between them', () => {
+    const actions = { 1: ({ localizer }) => localizer.setInitialPose(at(6.8, 3.7, 0.4)) };
+    assertTracks(during(drive(site, { route: parked(IN_SECOND_ROOM), seconds: 6, actions }).rows, 1.2));
+  });
+
+  it('does not let a saved pose choose between them', () => {
+    const { rows } = drive(site, { route: parked(IN_FIRST_ROOM), seconds: 4, savedPose: IN_SECOND_ROOM });
+    assert.deepEqual(statesOf(rows), ['searching']);
+  });
+
+  it('starts where the robot is when the saved pose is wrong', () => {
+    assertTracks(during(drive(site, { route: downTheHall, seconds: 3, savedPose: IN_FIRST_ROOM }).rows, 0.5));
+  });
+
+  it('stays sure in a look-alike room that it was followed into', () => {
+    const corners = [
+      [2.3, -3],
+      [2.3, 0.85],
+      [-2, 0.85],
+      [-2, 3.5],
+      [0, 3.5],
+      [0, 3.5],
+      [0, 3.5],
+    ];
+    const route = (t) => {
+      const leg = Math.max(0, Math.min(corners.length - 2, Math.floor(t / 5)));
+      const share = (1 - Math.cos((t / 5 - leg) * Math.PI)) / 2;
+      return at(...corners[leg].map((from, axis) => from + share * (corners[leg + 1][axis] - from)));
+    };
+    assertTracks(during(drive(site, { route, seconds: 29 }).rows, 0.5));
+  });
+
+  it('is not moved by initial poses that do not fit', () => {
+    const hint =
+      (pose) =>
+      ({ localizer }) =>
+        localizer.setInitialPose(pose, diagonalMatrix([0.25, 0.25, 0, 0, 0, 0.07]));
+    const actions = { 0: hint(IDENTITY), 2: hint(IDENTITY), 3: hint(IN_FIRST_ROOM), 4: hint(at(500, 500)) };
+    const { rows, events } = drive(site, { route: downTheHall, seconds: 6, actions });
+    assertTracks(during(rows, 0.5));
+    assert.equal(events.filter(({ message }) => message.includes('does not fit')).length, 3);
+  });
+
+  it('notices a kidnapping at once, and recovers within a second', () => {
+    const actions = { 4: ({ simulation }) => simulation.teleport(at(11, -5, 2.8)) };
+    const { rows, events } = drive(site, { route: downTheHall, seconds: 8, actions });
+    assertNeverWrong(rows);
+    assertTracks(during(rows, 5));
+    assert.ok(events.some(({ kind }) => kind === 'relocated'));
+  });
+
+  it('is not sure after being carried into one of two identical rooms', () => {
+    const actions = { 2: ({ simulation }) => simulation.teleport(IN_SECOND_ROOM) };
+    const { rows } = drive(site, { route: parked(at(3, -3)), seconds: 8, actions });
+    assert.deepEqual(statesOf(during(rows, 2.5)), ['searching']);
+  });
+
+  it('dead-reckons with growing covariance while scans stop, and resumes', () => {
+    const sweep = (sent) => (sent.stamp > 3 && sent.stamp < 8 ? undefined : sent);
+    const { rows } = drive(site, { route: downTheHall, seconds: 10, sweep });
+    const dark = during(rows, 4, 8);
+    assert.deepEqual(statesOf(dark), ['degraded']);
+    assert.equal(dark.at(-1).confidence, 0);
+    assert.ok(dark.at(-1).motion.covariance[0] > 2 * dark[0].motion.covariance[0]);
+    assertTracks(during(rows, 8.2));
+  });
+
+  it('carries the answer of a slow search forward to the present', () => {
+    const answers = [];
+    const executor = {
+      search: (scan, request, done) =>
+        inlineExecutor(site.matcher).search(scan, request, (result) =>
+          answers.push({ wait: 6, give: () => done(result) }),
+        ),
+    };
+    const sweep = (sent) => {
+      if (answers.length > 0 && --answers[0].wait === 0) answers.shift().give();
+      return sent;
+    };
+    const { rows } = drive(site, { route: downTheHall, seconds: 10, executor, sweep });
+    assert.deepEqual(statesOf(during(rows, 0, 0.5)), ['searching']);
+    assertTracks(during(rows, 1.5));
+  });
+
+  it('trusts no search that was cut short', () => {
+    const search = (scan, request, done) => done({ ...site.matcher.locate(scan, request), complete: false });
+    assert.deepEqual(statesOf(drive(site, { route: parked(at(3, -3)), seconds: 3, executor: { search } }).rows), [
+      'searching',
+    ]);
+  });
+
+  it('keeps its track when the map is replaced', () => {
+    const map = { matcher: site.matcher, executor: inlineExecutor(site.matcher) };
+    const actions = {
+      0: ({ localizer }) => localizer.setInitialPose(IN_SECOND_ROOM),
+      2: ({ localizer }) => localizer.setMap(map),
+    };
+    assertTracks(during(drive(site, { route: parked(IN_SECOND_ROOM), seconds: 5, actions }).rows, 0.5));
+  });
+
+  it('stops being sure as odometry drifts along a bare corridor, and is sure again at its end', async () => {
+    const walls = [
+      [-2, -1.2, 62, -1],
+      [-2, 1, 55, 1.2],
+      [-2.2, -1, -2, 1],
+      [62, -1, 62.2, 4],
+      [55, 1, 55.2, 4],
+      [55, 4, 62, 4.2],
+      [1, 0.6, 2, 1],
+    ];
+    const odometry = (sample) => {
+      const [x, y] = sample.odomFromBase.position;
+      return { ...sample, odomFromBase: { ...sample.odomFromBase, position: [x + 0.03 * Math.max(0, x - 14), y, 0] } };
+    };
+    const { rows } = drive(await siteOf(worldOf(walls)), { route: (t) => at(1.5 * t, 0), seconds: 39, odometry });
+    assertNeverWrong(rows);
+    assertTracks(during(rows, 0.5, 6), 0.1);
+    assert.deepEqual(statesOf(during(rows, 22, 26)), ['degraded']);
+    assertTracks(during(rows, 37), 0.1);
+  });
+});
