@@ -35,4 +35,9 @@ jobs:
           apt-get install -y iproute2 ros-${{ matrix.distro }}-rmw-${{ matrix.rmw }}-cpp
           rosdep update --rosdistro ${{ matrix.distro }}
           rosdep install -y --from-paths . --ignore-src --rosdistro ${{ matrix.distro }}
+      # Ubuntu's own Chromium is a snap, which does not run in a container.
+      - name: Install Chromium
+        run: |
+          npx --yes playwright-core install --with-deps chromium
+          echo "CHROMIUM=$(find ~/.cache/ms-playwright -type f -name chrome)" >> "$GITHUB_ENV"
       - run: bash .ci/run

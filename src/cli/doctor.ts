@@ -47,8 +47,8 @@ async function checkGl(): Promise<Finding> {
     kind === 'software'
       ? ['The simulator takes its ray caster, which is faster here. Hardware GL needs a GPU with an X display.']
       : [
-          'The simulator takes its ray caster instead. For GL, run `node scripts/setup.js --gl` in a clone,',
-          'or install the system packages that docs/lidar.md lists and then scanlock again.',
+          'The simulator takes its ray caster instead. For GL, run `node scripts/setup.js --gl` in a clone',
+          'of scanlock: it installs the system packages, and compiles the optional npm package gl.',
         ];
   return { name: 'GL', verdict: VERDICTS[kind], detail, advice };
 }

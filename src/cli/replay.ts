@@ -48,6 +48,8 @@ async function readSetup(options: Options): Promise<ReplaySetup> {
 
 function conclude(evaluation: Evaluation, options: Options): void {
   log.info(`${summaryOf(evaluation.metrics).join('\n')}\nThe results are in ${options.out}: open report.html.`);
+  if (options.compare && !evaluation.metrics.other)
+    log.warn(`${options.compare}: the bag has no such poses to compare.`);
   if (options.reference) evaluation.checkReference();
   for (const failure of failuresOf(evaluation.metrics, options)) {
     log.error(failure);

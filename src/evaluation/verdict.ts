@@ -25,6 +25,8 @@ export function summaryOf({ scans, trustedScans, reference, accuracy, other }: M
   ];
   if (reference && accuracy)
     lines.push(`Against ${reference.source}: ${describe(accuracy)}; ${accuracy.trustedButWrong} trusted but wrong.`);
+  if (reference && accuracy && !reference.alignment && accuracy.trustedButWrong > reference.scans / 2)
+    lines.push("If the reference's frame is not the map's, add --align.");
   if (other?.accuracy) lines.push(`Beside it, ${other.source}: ${describe(other.accuracy)}.`);
   return lines;
 }

@@ -6,6 +6,11 @@ const PIXELS_PER_METRE = { least: 1e-3, most: 2000 };
 const FIT = { marginPixels: 48, leastMetres: 8 };
 const CLICK_PIXELS = 4;
 
+export function spanOf(points: readonly Point[], axis: number): [low: number, high: number] {
+  const values = Float64Array.from(points, (point) => point[axis]).sort();
+  return [values[0], values[values.length - 1]];
+}
+
 export class Camera {
   x = 0;
   y = 0;
@@ -28,8 +33,7 @@ export class Camera {
 
   fit(points: readonly Point[]): void {
     const [alongX, alongY] = [this.canvas.clientWidth, this.canvas.clientHeight].map((pixels, axis) => {
-      const low = points.reduce((least, point) => Math.min(least, point[axis]), Infinity);
-      const high = points.reduce((most, point) => Math.max(most, point[axis]), -Infinity);
+      const [low, high] = spanOf(points, axis);
       const room = Math.max(pixels / 2, pixels - (1 + axis) * FIT.marginPixels);
       return { middle: (low + high) / 2, scale: room / Math.max(FIT.leastMetres, high - low) };
     });

@@ -32,13 +32,21 @@ interface Chart {
   readonly log?: { readonly least: number; readonly label: (value: number) => string };
 }
 
+function runningMedian(values: Column): Column {
+  const reach = Math.min(25, Math.floor(values.length / 50));
+  return values.map((_, index) => {
+    const window = Float64Array.from(values.slice(Math.max(0, index - reach), index + reach + 1), Number).sort();
+    return window[window.length >> 1];
+  });
+}
+
 function chartsOf({ metrics: { reference, other }, timeline, errors }: ReportData): Chart[] {
   const error: Chart = {
     title: reference ? 'Position error' : `Distance to ${other?.source}`,
     seconds: errors.seconds,
     lines: [{ name: reference ? 'scanlock' : 'distance', colour: COLOURS.ours, values: errors.ours }],
     format: length,
-    log: { least: 1e-3, label: (m) => (m >= 1 ? `${m} m` : m >= 0.01 ? `${100 * m} cm` : `${1000 * m} mm`) },
+    log: { least: 1e-4, label: (m) => (m >= 1 ? `${m} m` : m >= 0.01 ? `${100 * m} cm` : `${1000 * m} mm`) },
   };
   if (reference && other)
     error.lines.push({ name: other.source, colour: COLOURS.other, values: errors.other, spanGaps: true });
@@ -54,7 +62,10 @@ function chartsOf({ metrics: { reference, other }, timeline, errors }: ReportDat
   const latency: Chart = {
     title: 'Latency',
     seconds: timeline.seconds,
-    lines: [{ name: 'time per scan', colour: COLOURS.reference, values: timeline.ms }],
+    lines: [
+      { name: 'per scan', colour: COLOURS.referenceHalo, values: timeline.ms },
+      { name: 'running median', colour: COLOURS.ink, values: runningMedian(timeline.ms) },
+    ],
     format: milliseconds,
     log: { least: 0.01, label: (ms) => `${ms} ms` },
   };
@@ -94,7 +105,7 @@ export class Charts {
     const charts = chartsOf(data);
     for (const chart of charts) this.add(chart, Math.max(data.metrics.seconds, 0.1));
     const resize = (): void => {
-      const height = Math.round(Math.max(270, Math.min(560, 0.46 * innerHeight)) / charts.length) - 20;
+      const height = Math.round(Math.max(270, Math.min(600, 0.5 * innerHeight)) / charts.length) - 20;
       for (const { plot } of this.plots) plot.setSize({ width: this.box.clientWidth - 24, height });
     };
     addEventListener('resize', resize);
@@ -137,7 +148,8 @@ export class Charts {
       axes: [
         {
           ...AXIS,
-          size: 20,
+          size: 22,
+          gap: 7,
           space: 60,
           incrs: TIME_STEPS,
           values: (_, splits, __, ___, step) => splits.map((at) => clock(at, step < 1 ? 1 : 0)),

@@ -4,10 +4,11 @@ export const COLOURS = {
   grid: '#eef2f6',
   ours: '#2563eb',
   scan: '#2563eb',
-  hypothesis: '#9333ea',
+  hypothesis: '#ea580c',
   reference: '#64748b',
   referenceHalo: '#b6c2d2',
   other: '#c026d3',
+  loss: '#dc2626',
   trusted: '#059669',
 };
 

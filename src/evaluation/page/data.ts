@@ -8,7 +8,7 @@ export interface MapPicture {
   readonly url: string;
   readonly pixelMetres: number;
   readonly mapFromPicture: PlanarPose;
-  /** The corners of what is mapped, in the map's frame. */
+  /** The corners of the bulk of what is mapped, in the map's frame. */
   readonly corners: [x: number, y: number][];
 }
 

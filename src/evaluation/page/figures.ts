@@ -83,6 +83,7 @@ function showLegend({ reference, other }: Metrics): void {
   const key = (colour: string, name: string): HTMLElement => element('span', '', swatch(colour), name);
   byId('legend').append(
     element('span', '', 'confidence 0', swatch(`linear-gradient(90deg, ${CONFIDENCE_COLOURS.join()})`, 'wide'), '100'),
+    element('span', '', swatch('#fff', 'ring'), 'lost here'),
     key(COLOURS.scan, 'scan'),
     key(COLOURS.hypothesis, 'hypotheses'),
     ...(reference ? [key(COLOURS.referenceHalo, 'reference')] : []),

@@ -1,20 +1,31 @@
 // The map with the paths, and on it one scan with its poses.
 import type { PlanarPose } from '../../geometry/pose.js';
-import { Camera, type Point } from './camera.js';
+import { Camera, type Point, spanOf } from './camera.js';
 import { COLOURS, confidenceColour } from './colours.js';
 import type { Frame, PathPoint, ReportData } from './data.js';
 import { byId, contextOf } from './dom.js';
 
 const PICK_PIXELS = 14;
+const SURROUNDINGS_METRES = 35;
 const SCALE_BAR_PIXELS = 120;
 
 const placeOf = (frame?: Frame): PlanarPose | undefined => frame?.pose ?? frame?.hypotheses.at(0);
+
+/** The path, with as much of the map as lies near it. */
+function openingView({ paths: { ours }, map: { corners } }: ReportData): Point[] {
+  if (ours.length === 0) return corners;
+  const near = (value: number, [low, high]: [number, number]): number =>
+    Math.min(high + SURROUNDINGS_METRES, Math.max(low - SURROUNDINGS_METRES, value));
+  const [alongX, alongY] = [spanOf(ours, 0), spanOf(ours, 1)];
+  return [...ours, ...corners.map(([x, y]): Point => [near(x, alongX), near(y, alongY)])];
+}
 
 export class MapView {
   private readonly canvas = byId<HTMLCanvasElement>('map');
   private readonly pen = contextOf(this.canvas);
   private readonly image = new Image();
   private readonly camera: Camera;
+  private readonly losses: Point[];
   private size = { width: 0, height: 0 };
   private frame?: Frame;
   private following = false;
@@ -40,7 +51,11 @@ export class MapView {
     byId('follow').onclick = () => this.follow(!this.following);
     this.image.onload = () => this.drawSoon();
     this.image.src = data.map.url;
-    fit([]);
+    this.losses = data.events
+      .filter(({ kind }) => kind === 'lost')
+      .map((event) => data.paths.ours.findLast(([, , , seconds]) => seconds < event.seconds))
+      .filter((point) => point !== undefined);
+    fit(openingView(data));
   }
 
   /** The view moves if the robot would be out of it. */
@@ -93,10 +108,13 @@ export class MapView {
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.lineJoin = pen.lineCap = 'round';
     this.drawMap();
+    const place = placeOf(frame);
+    if (frame && place) this.drawScan(frame.points, place, frame.pose ? COLOURS.scan : COLOURS.hypothesis);
     this.drawPath(paths.reference, 5.5, () => COLOURS.referenceHalo);
     this.drawPath(paths.other, 1.5, () => COLOURS.other);
     this.drawPath(paths.ours, 2.2, confidenceColour);
-    if (frame) this.drawFrame(frame);
+    this.drawLosses();
+    if (frame) this.drawPoses(frame);
     this.drawScaleBar();
   }
 
@@ -141,9 +159,18 @@ export class MapView {
     }
   }
 
-  private drawFrame(frame: Frame): void {
-    const place = placeOf(frame);
-    if (place) this.drawScan(frame.points, place, frame.pose ? COLOURS.scan : COLOURS.hypothesis);
+  private drawLosses(): void {
+    const { pen } = this;
+    Object.assign(pen, { fillStyle: '#fff', strokeStyle: COLOURS.loss, lineWidth: 2.5 });
+    for (const [x, y] of this.losses) {
+      pen.beginPath();
+      pen.arc(...this.toScreen(x, y), 4.5, 0, 2 * Math.PI);
+      pen.fill();
+      pen.stroke();
+    }
+  }
+
+  private drawPoses(frame: Frame): void {
     for (const hypothesis of frame.hypotheses) this.drawMarker(hypothesis, 9, COLOURS.hypothesis);
     if (frame.reference) this.drawMarker(frame.reference, 9, COLOURS.reference);
     if (frame.other) this.drawMarker(frame.other, 9, COLOURS.other);

@@ -1,7 +1,9 @@
 // Numbers as people read them, in the report and on the terminal.
 
-export const length = (metres: number): string =>
-  metres < 1 ? `${(100 * metres).toFixed(1)} cm` : `${metres.toFixed(2)} m`;
+export function length(metres: number): string {
+  if (metres < 0.00995) return `${(1000 * metres).toFixed(1)} mm`;
+  return metres < 1 ? `${(100 * metres).toFixed(1)} cm` : `${metres.toFixed(2)} m`;
+}
 
 /** Rounded down, so that 100% means all. */
 export const percent = (share: number): string => `${Math.floor(1000 * share + 1e-9) / 10}%`;

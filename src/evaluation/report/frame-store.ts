@@ -8,7 +8,7 @@ import type { Frame } from '../page/data.js';
 import { pointsInBase } from '../scan-points.js';
 import { rounded, type Run } from './series.js';
 
-const MAX_POINTS = { planar: 720, spatial: 4000 };
+const MAX_POINTS = { planar: 720, spatial: 3000 };
 /** In bytes of the report. */
 const BUDGET = { routine: 4_500_000, untrusted: 1_000_000, atEvents: 1_000_000 };
 const BYTES = { frame: 320, hypothesis: 50 };

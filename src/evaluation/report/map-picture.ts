@@ -11,17 +11,20 @@ const MAX_SIDE = 8192;
 const SHADES = [
   [0, 0, 0, 0],
   [255, 255, 255, 255],
-  [203, 213, 225, 255],
+  [212, 219, 229, 255],
+  [188, 198, 213, 255],
   [148, 163, 184, 255],
-  [100, 116, 139, 255],
+  [112, 127, 150, 255],
+  [71, 85, 105, 255],
   [30, 41, 59, 255],
 ];
 const [FREE, SOLID] = [1, SHADES.length - 1];
 const FINEST_METRES = 0.05;
 const SLICE_METRES = 0.3;
 const SAMPLED_POINTS = 20_000;
-/** With fewer, a sparse cloud's pixels are specks that don't join up into walls. */
-const POINTS_PER_PIXEL = 2;
+const COARSEST_METRES = 1;
+/** The share of the mapped pixels, on each side, that may be lone beams through a window. */
+const FRINGE = 0.003;
 
 interface Shading extends Pick<MapPicture, 'pixelMetres' | 'mapFromPicture'> {
   readonly width: number;
@@ -66,6 +69,18 @@ function countBits(word: number): number {
   return count;
 }
 
+/** Pixels finer than the points' spacing are specks, or a mesh of holes, and don't join up into walls. */
+function isSpeckled(pixels: Uint16Array, width: number): boolean {
+  let [filled, alone, holes] = [0, 0, 0];
+  for (let at = 0; at < pixels.length; at++) {
+    if (!pixels[at]) continue;
+    filled++;
+    if (!pixels[at + 1] && !pixels[at + width]) alone++;
+    if (!pixels[at + 1] && pixels[at + 2]) holes++;
+  }
+  return alone > filled / 3 || holes > filled / 8;
+}
+
 /** A pixel is as dark as its column has heights with points. Walls stand out, and a roof hides nothing. */
 function shadePoints({ origin, points }: PointMap): Shading {
   const [alongX, alongY] = [extentOf(points, 0), extentOf(points, 1)];
@@ -73,30 +88,36 @@ function shadePoints({ origin, points }: PointMap): Shading {
   for (let pixelMetres = Math.max(FINEST_METRES, leastPixel(alongX.size, alongY.size)); ; pixelMetres *= 1.5) {
     const [width, height] = [alongX, alongY].map(({ size }) => Math.ceil(size / pixelMetres));
     const slices = new Uint16Array(width * height);
-    let filled = 0;
     for (let i = 0; i < points.length; i += 3) {
       const x = Math.floor((points[i] - alongX.low) / pixelMetres);
       const y = Math.floor((points[i + 1] - alongY.low) / pixelMetres);
       if (x < 0 || y < 0 || x >= width || y >= height) continue;
-      if (slices[y * width + x] === 0) filled++;
       slices[y * width + x] |= 1 << (Math.floor(points[i + 2] / SLICE_METRES) & 15);
     }
-    if (filled > 1 && points.length / 3 < POINTS_PER_PIXEL * filled) continue;
+    if (pixelMetres < COARSEST_METRES && isSpeckled(slices, width)) continue;
     const shades = new Uint8Array(slices.length);
-    for (let pixel = 0; pixel < slices.length; pixel++) shades[pixel] = Math.min(SOLID, countBits(slices[pixel]));
+    for (let pixel = 0; pixel < slices.length; pixel++)
+      if (slices[pixel] !== 0) shades[pixel] = Math.min(SOLID - 1, FREE + countBits(slices[pixel]));
     return { width, height, shades, pixelMetres, mapFromPicture };
   }
 }
 
-function cornersOf({ width, shades, pixelMetres, mapFromPicture }: Shading): MapPicture['corners'] {
-  let [left, right, low, high] = [width, 0, shades.length / width, 0];
+/** Where the counts begin and end, but for their fringe. */
+function bulkOf(counts: Uint32Array): number[] {
+  let sum = 0;
+  const sums = counts.map((count) => (sum += count));
+  return [sums.findIndex((each) => each > FRINGE * sum), 1 + sums.findIndex((each) => each >= (1 - FRINGE) * sum)];
+}
+
+function cornersOf({ width, height, shades, pixelMetres, mapFromPicture }: Shading): MapPicture['corners'] {
+  const [inColumn, inRow] = [new Uint32Array(width), new Uint32Array(height)];
   for (let pixel = 0; pixel < shades.length; pixel++) {
     if (shades[pixel] === 0) continue;
-    const [x, y] = [pixel % width, Math.floor(pixel / width)];
-    [left, right, low, high] = [Math.min(left, x), Math.max(right, x + 1), Math.min(low, y), y + 1];
+    inColumn[pixel % width]++;
+    inRow[Math.floor(pixel / width)]++;
   }
-  return [left, right].flatMap((x) =>
-    [low, high].map((y): [number, number] => {
+  return bulkOf(inColumn).flatMap((x) =>
+    bulkOf(inRow).map((y): [number, number] => {
       const corner = transformPoint(fromPlanar(mapFromPicture), [x * pixelMetres, y * pixelMetres, 0]);
       return [corner[0], corner[1]];
     }),
