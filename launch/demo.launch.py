@@ -11,7 +11,9 @@ import tempfile
 
 from ament_index_python.packages import get_package_prefix, get_package_share_directory
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction, SetLaunchConfiguration
+from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction, RegisterEventHandler
+from launch.actions import SetLaunchConfiguration, Shutdown
+from launch.event_handlers import OnProcessExit
 
 SHARE = get_package_share_directory('scanlock')
 
@@ -42,6 +44,7 @@ def generate_launch_description():
         DeclareLaunchArgument('rviz', default_value='true', description='Whether to open RViz.'),
         DeclareLaunchArgument(
             'dimensions', default_value='2', choices=['2', '3'], description='3 puts a vlp16 in a point map.'),
+        RegisterEventHandler(OnProcessExit(on_exit=lambda _, context: None if context.is_shutdown else Shutdown())),
         OpaqueFunction(function=choose_map_and_lidar),
         # Wall time lets other tools look on as they are, and several demos run side by side.
         IncludeLaunchDescription(

@@ -7,7 +7,9 @@ import os
 
 from ament_index_python.packages import get_package_share_directory
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, IncludeLaunchDescription, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, IncludeLaunchDescription, OpaqueFunction
+from launch.actions import RegisterEventHandler, Shutdown
+from launch.event_handlers import OnProcessExit
 
 
 def player(context):
@@ -16,8 +18,13 @@ def player(context):
     command += ['--rate', argument['rate'], '--delay', argument['delay']]
     if argument['loop'].lower() == 'true':
         command.append('--loop')
-    window_stays = argument['rviz'].lower() == 'true'
-    return [ExecuteProcess(cmd=command, output='screen', on_exit=[] if window_stays else [Shutdown()])]
+    play = ExecuteProcess(cmd=command, output='screen')
+
+    def end_with_first_exit(event, context):
+        window_stays = argument['rviz'].lower() == 'true' and event.action is play and event.returncode == 0
+        return None if window_stays or context.is_shutdown else Shutdown()
+
+    return [RegisterEventHandler(OnProcessExit(on_exit=end_with_first_exit)), play]
 
 
 def generate_launch_description():

@@ -34,7 +34,7 @@ describeWithRos('demo.launch.py', { packages: ['tf2_ros'] }, (ros) => {
     for (const launch of launches) {
       await launch.ctrlC();
       assert.equal(launch.output.match(/process has finished cleanly/g)?.length, 2, launch.output);
-      assert.doesNotMatch(launch.output, /ERROR|Unknown parameter/);
+      assert.doesNotMatch(launch.output, /ERROR|Unknown parameter|rosout/);
     }
     await eventually('only the probe to be left', () => ros.sandbox.processes().length === 1, 5);
   }
@@ -99,5 +99,10 @@ describeWithRos('demo.launch.py', { packages: ['tf2_ros'] }, (ros) => {
     assert.match(await ros.sandbox.run('ros2 param get --no-daemon --spin-time 3 /localizer map_file'), /\.pcd/);
     await assertTfEchoSees(robot);
     await assertCtrlCEndsAll(launch);
+  });
+
+  it('ends when a node cannot start', async () => {
+    const { output } = await ros.sandbox.start(`${DEMO} lidar:=no-such-lidar`).ended();
+    assert.match(output, /no-such-lidar/);
   });
 });

@@ -59,7 +59,8 @@ describeWithRos("the localizer's states", { packages: ['ros2service', 'nav2_msgs
   });
 
   it('degraded holds the transform while the covariance grows, and ends in searching', async () => {
-    await track();
+    // An IMU that comes to disagree with the wheels by half a metre moves the transform.
+    await track('-p imu_topic:=');
     passScans({ ranges: Array(robot.scans[0].ranges.length).fill(1e9) });
     const degraded = await robot.becomes('degraded');
     const searching = await robot.becomes('searching', 300);

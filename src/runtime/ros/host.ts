@@ -52,7 +52,8 @@ function actionsOf(createNode: CreateNode, bus: Bus, bond?: Bond): LifecycleActi
 async function joinRos(rcl: Rcl, name: string, argv: string[]): Promise<RclNode> {
   try {
     await rcl.init(undefined, [name, ...argv]);
-    return new rcl.Node(name);
+    // Humble's rcl opens /rosout by itself, and warns when it is asked to again.
+    return new rcl.Node(name, '', undefined, { enableRosout: process.env.ROS_DISTRO !== 'humble' });
   } catch (error) {
     throw new InputError(`ROS 2 refused to start the node: ${causeOf(error)}`);
   }

@@ -51,7 +51,7 @@ export interface RclNode {
 }
 
 export interface Rcl {
-  Node: new (name: string) => RclNode;
+  Node: new (name: string, namespace: string, context: undefined, options: { enableRosout: boolean }) => RclNode;
   QoS: new (history: number, depth: number, reliability: number, durability: number) => unknown;
   Parameter: new (name: string, type: number, value: unknown) => unknown;
   ParameterDescriptor: new (name: string, type: number, description: string, readOnly: boolean) => unknown;
