@@ -2,10 +2,10 @@
 import type { Arena } from './arena.js';
 
 type Address = number;
-type Constant = { readonly value: number };
+type Global = { readonly value: number };
 
 export interface GridBuildKernel {
-  readonly FACING_SCRATCH_BYTES: Constant;
+  readonly FACING_SCRATCH_BYTES: Global;
   useFacing(radius: number, scratch: Address): void;
   useStamp(stamp: Address, radius: number, rowBytes: number): void;
   classifyRow(cells: Address, count: number, classes: Address, merge: number, threshold: number): void;
@@ -19,9 +19,9 @@ export interface GridBuildKernel {
 }
 
 export interface GridFieldKernel {
-  readonly FACINGS: Constant;
-  readonly MAX_POINTS: Constant;
-  readonly WORK_BYTES: Constant;
+  readonly FACINGS: Global;
+  readonly MAX_POINTS: Global;
+  readonly WORK_BYTES: Global;
   useField(
     classes: Address,
     nearness: Address,
@@ -43,11 +43,12 @@ export interface GridFieldKernel {
 }
 
 export interface GridSearchKernel {
-  readonly MISS_COST: Constant;
-  readonly NEARNESS: Constant;
-  readonly STRAIGHT: Constant;
-  readonly PROBE_BYTES: Constant;
-  readonly ENTRY_BYTES: Constant;
+  readonly MISS_COST: Global;
+  readonly NEARNESS: Global;
+  readonly STRAIGHT: Global;
+  readonly loadCount: Global;
+  readonly PROBE_BYTES: Global;
+  readonly ENTRY_BYTES: Global;
   useLevel(
     records: Address,
     index: number,

@@ -37,6 +37,8 @@ export let lowY: i32 = 0;
 export let highX: i32 = 0;
 export let highY: i32 = 0;
 let freeOnly: bool = false;
+/** How many loads from the tables this instance has made. */
+export let loadCount: f64 = 0;
 /** What `Block.score` found, for lanes 0 to 7 and 8 to 15. */
 export let lowCosts: v128 = i16x8.splat(0);
 export let highCosts: v128 = i16x8.splat(0);
@@ -116,36 +118,36 @@ export class Block {
     const miss = i8x16.splat(<i8>MISS_COST);
     let low = i16x8.extend_low_i8x16_s(closed);
     let high = i16x8.extend_high_i8x16_s(closed);
+    let loads = 0;
     probes += 4 * angle * pointCount;
     wanted += angle * pointCount;
     for (const end = wanted + pointCount; wanted < end; wanted += 8, probes += 32) {
-      const first = Block.costOfFour(origin, probes, v128.load32_splat(wanted), miss);
-      const costs = i8x16.add(first, Block.costOfFour(origin, probes + 16, v128.load32_splat(wanted, 4), miss));
+      const first = i8x16.add(
+        Block.costOfTwo(origin, probes, wanted, 0, miss),
+        Block.costOfTwo(origin, probes, wanted, 2, miss),
+      );
+      const costs = i8x16.add(
+        first,
+        i8x16.add(Block.costOfTwo(origin, probes, wanted, 4, miss), Block.costOfTwo(origin, probes, wanted, 6, miss)),
+      );
       low = i16x8.add_sat_u(low, i16x8.extend_low_i8x16_u(costs));
       high = i16x8.add_sat_u(high, i16x8.extend_high_i8x16_u(costs));
-      if (!v128.any_true(i16x8.le_u(i16x8.min_u(low, high), limit))) return false;
+      loads += 8;
+      if (!v128.any_true(i16x8.le_u(i16x8.min_u(low, high), limit))) {
+        loadCount += loads;
+        return false;
+      }
     }
+    loadCount += loads;
     lowCosts = low;
     highCosts = high;
     return true;
   }
 
-  @inline static costOfFour(origin: usize, probes: usize, w: v128, miss: v128): v128 {
-    const near = load<u64>(probes);
-    const far = load<u64>(probes, 8);
-    const a = Block.cost(origin + <u32>near, i8x16.shuffle(w, w, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0), miss);
-    const b = Block.cost(
-      origin + <u32>(near >> 32),
-      i8x16.shuffle(w, w, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1),
-      miss,
-    );
-    const c = Block.cost(origin + <u32>far, i8x16.shuffle(w, w, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2), miss);
-    const d = Block.cost(
-      origin + <u32>(far >> 32),
-      i8x16.shuffle(w, w, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3),
-      miss,
-    );
-    return i8x16.add(i8x16.add(a, b), i8x16.add(c, d));
+  @inline static costOfTwo(origin: usize, probes: usize, wanted: usize, point: i32, miss: v128): v128 {
+    const offsets = load<u64>(probes + 4 * point);
+    const first = Block.cost(origin + <u32>offsets, v128.load8_splat(wanted + point), miss);
+    return i8x16.add(first, Block.cost(origin + <u32>(offsets >> 32), v128.load8_splat(wanted + point + 1), miss));
   }
 
   @inline static cost(at: usize, wanted: v128, miss: v128): v128 {

@@ -3,6 +3,8 @@ import { angleCount, Block, CLOSED, highCosts, highX, levelAt, lowCosts, lowX } 
 
 export const ENTRY_BYTES: i32 = 48;
 const HEADER_BYTES: usize = 32;
+/** Blocks of about the same cost share a bucket, where neighbours stay together and find their tables in the cache. */
+const BUCKET_WIDTH_PER_LEVEL: i32 = 16;
 
 /** A block, queued by its cheapest open lane, or a leaf. The 16 costs of a block come just before it. */
 @unmanaged
@@ -36,7 +38,7 @@ function bucketAt(level: i32, cost: i32): usize {
   return queues + 4 * (level * (bucketCount + 1) + cost);
 }
 
-/** The least cost in a level's queue, or the number of buckets if it is empty. */
+/** A lower bound on the costs in a level's queue, exact for leaves, or the number of buckets if it is empty. */
 export function bestCost(level: i32): i32 {
   const lowest = bucketAt(level, bucketCount);
   let cost = load<i32>(lowest);
@@ -46,6 +48,7 @@ export function bestCost(level: i32): i32 {
 }
 
 function push(level: i32, cost: i32, entry: Entry): void {
+  if (level > 0) cost -= cost % (level * BUCKET_WIDTH_PER_LEVEL);
   const lowest = bucketAt(level, bucketCount);
   entry.next = load<usize>(bucketAt(level, cost));
   store<usize>(bucketAt(level, cost), changetype<usize>(entry));
@@ -120,11 +123,15 @@ export function seedRow(blockRow: i32, ceiling: i32): void {
 }
 
 function expandBest(index: i32, ceiling: i32): bool {
-  const cost = bestCost(index);
-  if (cost > ceiling) return false;
-  const entry = pop(index, cost);
+  const bucket = bestCost(index);
+  if (bucket > ceiling) return false;
+  const entry = pop(index, bucket);
   const costs = changetype<usize>(entry) - HEADER_BYTES;
-  const lane = Block.laneOf(v128.load(costs), v128.load(costs, 16), cost);
+  const lane = Block.laneOf(
+    v128.load(costs),
+    v128.load(costs, 16),
+    Block.least(v128.load(costs), v128.load(costs, 16)),
+  );
   open(index - 1, 4 * (entry.x + (lane >> 2)), 4 * (entry.y + (lane & 3)), 4 * entry.angle, 4, ceiling);
   store<u16>(costs + 2 * lane, CLOSED);
   const next = Block.least(v128.load(costs), v128.load(costs, 16));
