@@ -5,6 +5,7 @@ import { TRUSTED_CONFIDENCE } from './types.js';
 
 /** Fewer returns say nothing about the pose. */
 export const MIN_POINTS = 10;
+const BROAD_POINTS = 100;
 /** Below this, the weakest direction is taken as open. */
 export const MIN_SUPPORT = 1.5;
 /** The most that the past counts for, since the robot can always be carried off. */
@@ -20,6 +21,9 @@ export function mark(value: number, worst: number, enough: number, best: number)
 /** Of the beams that meet the map, the share that go through it. Occlusion does not change it. */
 export const contradiction = ({ onSurface, throughSurface }: Fit): number =>
   throughSurface / Math.max(0.2, onSurface + throughSurface);
+
+/** The share of its evidence that a view keeps. A small one, such as a corner, has a likeness in any building. */
+export const breadthOf = ({ pointCount }: Fit): number => Math.min(1, Math.sqrt(pointCount / BROAD_POINTS));
 
 /** Only asks that the scan not refute the pose: crowds, glass and moved furniture all spoil a true fit. */
 export const fitMark = (fit: Fit): number =>
@@ -45,6 +49,9 @@ export function judgeSearch(result: SearchResult): { match: Match; confidence: n
     const rivals = result.matches.filter((other) => other !== match).map((other) => other.score);
     const lead = evidenceOf(match.score) - evidenceOf(Math.max(unlistedScoreOf(result), ...rivals));
     const support = mark(match.fit.weakestSupport, 0, MIN_SUPPORT, 5 * MIN_SUPPORT);
-    return { match, confidence: Math.floor(Math.min(fitMark(match.fit), leadMark(lead), support)) };
+    return {
+      match,
+      confidence: Math.floor(Math.min(fitMark(match.fit), leadMark(lead * breadthOf(match.fit)), support)),
+    };
   });
 }

@@ -1,5 +1,5 @@
 import { CLEAR_LEAD, evidenceOf, excellenceOf } from '../matching/evidence-scale.js';
-import { MAX_PAST_LEAD } from './confidence.js';
+import { breadthOf, MAX_PAST_LEAD } from './confidence.js';
 import { type Hypothesis, isLost, isSamePlace } from './hypothesis.js';
 
 /** A hypothesis this far behind says no more than the unlisted places do. */
@@ -8,7 +8,10 @@ const DROPPED_DEFICIT = MAX_PAST_LEAD - 0.05;
 const CHANCE_LEAD = 0.15;
 /** Fitting nearly perfectly shows that the robot is on the map, even among twins. */
 const EXCELLENCE_WEIGHT = 2;
-const ESTABLISHED_LEAD = 0.45;
+/** The longer nothing on the map stands out, the more it takes, up to this. */
+const MAX_OFF_MAP_LEAD = 0.2;
+/** A track is established once it is this far ahead on the map, and has been trusted through this many views. */
+const ESTABLISHED = { lead: 0.45, views: 1.5 };
 /** What an unbroken track keeps when its fit breaks: just enough to decide among twins. */
 const BROKEN_LEAD = CLEAR_LEAD + 0.04;
 /** An established track is credited with this share of its score on top, and its unmapped beams, up to a fair fit. */
@@ -30,6 +33,8 @@ export class HypothesisSet {
   unlistedPast = 0;
   /** How far every unlisted place falls short of the best in the present view. Only a search can show that. */
   unlistedGap = 0;
+
+  private trustedViews = 0;
 
   constructor(private readonly capacity: number) {}
 
@@ -74,20 +79,28 @@ export class HypothesisSet {
       member.past += viewShare * (member.view - best);
       if (member === followed && this.established) continue;
       const pastOnMap = member.pastOnMap + viewShare * (this.standing(member) - CHANCE_LEAD);
-      member.pastOnMap = Math.max(0, Math.min(MAX_PAST_LEAD, pastOnMap));
+      member.pastOnMap = Math.max(-MAX_OFF_MAP_LEAD, Math.min(MAX_PAST_LEAD, pastOnMap));
     }
     this.unlistedPast -= viewShare * this.unlistedGap;
     this.settle();
   }
 
-  /** Gives a trusted hypothesis as the pose. */
-  follow(hypothesis: Hypothesis): void {
-    if (hypothesis !== this.followed) this.established = false;
+  /** Gives a hypothesis as the pose, trusted on a scan that is `viewShare` of a new view. */
+  follow(hypothesis: Hypothesis, viewShare: number): void {
+    if (hypothesis !== this.followed) this.doubt();
     this.followed = hypothesis;
+    if (this.established) return;
+    this.trustedViews += viewShare;
     const pasts = this.members.map((other) => (other === hypothesis ? this.unlistedPast : other.past));
-    if (!this.established && Math.min(hypothesis.pastOnMap, hypothesis.past - Math.max(...pasts)) >= ESTABLISHED_LEAD) {
-      this.establish(hypothesis);
-    }
+    const held = this.trustedViews >= ESTABLISHED.views || hypothesis.pastOnMap >= ESTABLISHED.lead;
+    if (held && hypothesis.past - Math.max(this.unlistedPast, ...pasts) >= ESTABLISHED.lead) this.establish(hypothesis);
+  }
+
+  /** Takes in a place that a search found. A sibling is the track whose dead reckoning allows it. */
+  add(found: Hypothesis, sibling?: Hypothesis): void {
+    found.past = sibling?.past ?? this.unlistedPast;
+    found.pastOnMap = Math.min(0, this.leader?.pastOnMap ?? 0);
+    this.members.push(found);
   }
 
   /** Makes a hypothesis the unbroken track. */
@@ -101,8 +114,8 @@ export class HypothesisSet {
   /** Leaves a hypothesis at most `lead` ahead of the places not yet listed. */
   demote(hypothesis: Hypothesis, lead: number): void {
     hypothesis.past = Math.min(hypothesis.past, this.unlistedPast + lead);
-    hypothesis.pastOnMap = 0;
-    if (hypothesis === this.followed) this.established = false;
+    hypothesis.pastOnMap = Math.min(0, hypothesis.pastOnMap);
+    if (hypothesis === this.followed) this.doubt();
     if (hypothesis === this.leader && hypothesis.misses <= REFUTING_SCANS) this.unlistedGap = 0;
   }
 
@@ -115,11 +128,17 @@ export class HypothesisSet {
     if (this.members.length > 1) this.prune();
   }
 
+  private doubt(): void {
+    this.established = false;
+    this.trustedViews = 0;
+  }
+
   /** What the present view alone says for the robot being at this place rather than off the map. */
   private standing(hypothesis: Hypothesis): number {
     let rival = this.bestView - this.unlistedGap;
     for (const other of this.members) if (other !== hypothesis) rival = Math.max(rival, other.view);
-    return hypothesis.view - rival + EXCELLENCE_WEIGHT * excellenceOf(hypothesis.score);
+    const { view, score, fit } = hypothesis;
+    return fit ? breadthOf(fit) * (view - rival + EXCELLENCE_WEIGHT * excellenceOf(score)) : 0;
   }
 
   private merge(): void {

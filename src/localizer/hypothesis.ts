@@ -20,6 +20,7 @@ const NEW_VIEW = { metres: 1, radians: 1.5 };
 /** Past this uncertainty a pose is no longer given. */
 const LOST_SIGMA = { metres: 1.5, radians: 0.5 };
 const USABLE_ON_SURFACE = 0.15;
+const CONVINCING_SCORE = 0.5;
 const REFUTING_CONTRADICTION = 0.6;
 /** A fit that worsens by this much between two scans, and by this many times its usual change, is a break. */
 const BREAK = { worsening: 0.2, deviations: 4, unexplained: 0.05 };
@@ -95,7 +96,7 @@ export class Hypothesis {
   get ownMark(): number {
     if (!this.fit) return 0;
     const own = Math.min(fitMark(this.fit), spreadMark(this.filter.sigmaMetres, this.filter.sigmaRadians));
-    return this.unsearchedWindow ? Math.min(own, TRUSTED_CONFIDENCE - 1) : own;
+    return this.unsearchedWindow || !this.matched ? Math.min(own, TRUSTED_CONFIDENCE - 1) : own;
   }
 
   /** The filter must be at the scan's time. */
@@ -108,7 +109,9 @@ export class Hypothesis {
       metres: Math.max(least.metres, Math.min(MAX_WINDOW.metres, window.metres)),
       radians: Math.max(least.radians, Math.min(MAX_WINDOW.radians, window.radians)),
     });
-    this.observe(match, matcher.planar);
+    // A poor fit far from where dead reckoning leads is likelier a likeness than a slip.
+    const strayed = !first && metresBetween(window.mapFromBase, match.mapFromBase) > window.metres + SAME_PLACE.metres;
+    this.observe(match, matcher.planar, !strayed || match.score >= CONVINCING_SCORE);
     if (first) return;
     const jumpMetres = metresBetween(window.mapFromBase, this.pose);
     const narrowed = Math.max(window.metres, 2 * jumpMetres) > WIDE_METRES && this.window.metres < WIDE_METRES / 2;
@@ -117,12 +120,12 @@ export class Hypothesis {
     }
   }
 
-  observe(match: Match, planar: boolean): void {
+  observe(match: Match, planar: boolean, plausible = true): void {
     this.broke = this.fit !== undefined && this.isBreak(this.fit, match.fit);
     this.fit = match.fit;
     this.score = this.sightings++ === 0 || this.broke ? match.score : 0.5 * (this.score + match.score);
     this.view = evidenceOf(this.score);
-    if (match.fit.onSurface < USABLE_ON_SURFACE || this.refuted) {
+    if (!plausible || match.fit.onSurface < USABLE_ON_SURFACE || this.refuted) {
       this.matched = undefined;
       this.misses++;
       return;

@@ -70,8 +70,10 @@ export class Localizer {
   private given: GivenPose | undefined;
   private state: LocalizerState = 'searching';
   private confidence = 0;
-  /** The time that the hypotheses are at, and the usual time between scans. */
+  /** The time that the hypotheses are at. */
   private scanStamp = -Infinity;
+  /** The time of the last scan that saw anything, and the usual time between such scans. */
+  private sightStamp = -Infinity;
   private scanPeriod = 0;
   /** The followed filter, run ahead of the last scan. */
   private head: PoseFilter | undefined;
@@ -99,17 +101,21 @@ export class Localizer {
     const [first, last] = sweepSpan(sweep);
     const stamp = Math.max(this.scanStamp, sweep.stamp + (first + last) / 2);
     const scan = this.compensate(sweep, stamp);
-    if (scan.points.length < 3 * MIN_POINTS) return this.estimateAt(sweep.stamp);
-
-    const seconds = Number.isFinite(this.scanStamp) ? Math.min(2, stamp - this.scanStamp) : 0;
-    this.scanPeriod += 0.1 * (seconds - this.scanPeriod);
     this.scanStamp = stamp;
     this.head = undefined;
+    if (scan.points.length < 3 * MIN_POINTS) {
+      for (const { filter } of this.set.members) this.sensors.advance(filter, stamp);
+      return this.estimateAt(sweep.stamp);
+    }
+
+    const seconds = Number.isFinite(this.sightStamp) ? Math.min(2, stamp - this.sightStamp) : 0;
+    this.scanPeriod += 0.1 * (seconds - this.scanPeriod);
+    this.sightStamp = stamp;
     const trusted = this.state === 'tracking';
     const viewShare = Math.max(this.trackAll(scan, stamp), trusted ? TRUSTED_VIEWS_PER_SECOND * seconds : 0);
     this.set.remember(viewShare);
     this.finder.consider({ stamp, scan, viewShare, trusted, levelFromBase: () => this.sensors.levelFromBase(stamp) });
-    this.decide();
+    this.decide(viewShare);
     return this.estimateAt(sweep.stamp);
   }
 
@@ -117,7 +123,7 @@ export class Localizer {
   estimateAt(stamp: number): Estimate {
     const { followed, leader } = this.set;
     const staleSeconds = Math.max(STALE_SECONDS, 3 * this.scanPeriod);
-    const freshness = mark(stamp - this.scanStamp, 4 * staleSeconds, staleSeconds, staleSeconds / 2);
+    const freshness = mark(stamp - this.sightStamp, 4 * staleSeconds, staleSeconds, staleSeconds / 2);
     let confidence = Math.floor(Math.min(this.confidence, freshness));
     if (!followed || this.state === 'searching') return { stamp, state: 'searching', confidence, fit: leader?.fit };
 
@@ -208,10 +214,9 @@ export class Localizer {
     const { planar } = this.map.matcher;
     const start = planar ? fromPlanar(toPlanar(mapFromBase)) : mapFromBase;
     const hypothesis = new Hypothesis(new PoseFilter({ stamp, mapFromBase: start, planar, ...sigmas }));
-    hypothesis.past = this.set.unlistedPast;
     hypothesis.hinted = hinted;
     for (const member of this.set.members) member.hinted = false;
-    this.set.members.push(hypothesis);
+    this.set.add(hypothesis);
     this.finder.hurry();
     this.given = undefined;
   }
@@ -234,7 +239,7 @@ export class Localizer {
     return Math.min(hypothesis.ownMark, leadMark(this.set.leadOf(hypothesis)));
   }
 
-  private decide(): void {
+  private decide(viewShare: number): void {
     const { set } = this;
     const { leader, followed } = set;
     if (!leader) return;
@@ -242,7 +247,7 @@ export class Localizer {
     const confidence = this.confidenceIn(leader);
     if (confidence >= TRUSTED_CONFIDENCE && !(moving && leader.sightings < RELOCATING_SCANS)) {
       this.confidence = confidence;
-      set.follow(leader);
+      set.follow(leader, viewShare);
       if (moving) {
         this.state = 'tracking';
         this.announce('relocated', `Relocated by ${metresBetween(followed.pose, leader.pose).toFixed(1)} m.`);

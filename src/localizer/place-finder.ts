@@ -150,8 +150,7 @@ export class PlaceFinder {
   private adopt(match: Match, stamp: number, sibling: Hypothesis | undefined): void {
     const { planar } = this.map.matcher;
     const found = new Hypothesis(new PoseFilter({ stamp, mapFromBase: match.mapFromBase, planar, ...FOUND_SIGMA }));
-    found.past = sibling?.past ?? this.set.unlistedPast;
     found.observe(match, planar);
-    this.set.members.push(found);
+    this.set.add(found, sibling);
   }
 }
