@@ -1,7 +1,7 @@
 // Watches a run, and writes metrics.json and report.html.
 import { writeFileSync } from 'node:fs';
 import { InputError } from '../errors.js';
-import type { LocalizerEvent } from '../localizer/types.js';
+import { type LocalizerEvent, TRUSTED_CONFIDENCE } from '../localizer/types.js';
 import type { MapSource } from '../map/map-source.js';
 import type { ScanRecord } from '../nodes/localizer-ports.js';
 import { writingTo } from '../runtime/output-folder.js';
@@ -111,6 +111,7 @@ export class Evaluation {
       title,
       details,
       metrics,
+      trustedConfidence: TRUSTED_CONFIDENCE,
       map: pictureOf(await mapSource()),
       ...seriesOf(run),
       frames: this.frames.finish(run),

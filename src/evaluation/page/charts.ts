@@ -5,7 +5,6 @@ import type { Column, ReportData } from './data.js';
 import { byId, element, swatch } from './dom.js';
 import { clock, length, milliseconds } from './units.js';
 
-const TRUSTED_CONFIDENCE = 60;
 const AXIS: uPlot.Axis = {
   stroke: COLOURS.soft,
   font: '11px system-ui, sans-serif',
@@ -28,8 +27,10 @@ interface Chart {
   readonly seconds: number[];
   readonly lines: Line[];
   readonly format: (value: number) => string;
-  /** The least value of a logarithmic axis, and how its powers of ten read. A percentage has none. */
+  /** The least value of a logarithmic axis, and how its powers of ten read. */
   readonly log?: { readonly least: number; readonly label: (value: number) => string };
+  /** Of an axis from 0 to 100. */
+  readonly marks?: number[];
 }
 
 function runningMedian(values: Column): Column {
@@ -40,7 +41,7 @@ function runningMedian(values: Column): Column {
   });
 }
 
-function chartsOf({ metrics: { reference, other }, timeline, errors }: ReportData): Chart[] {
+function chartsOf({ metrics: { reference, other }, timeline, errors, trustedConfidence }: ReportData): Chart[] {
   const error: Chart = {
     title: reference ? 'Position error' : `Distance to ${other?.source}`,
     seconds: errors.seconds,
@@ -58,6 +59,7 @@ function chartsOf({ metrics: { reference, other }, timeline, errors }: ReportDat
       { name: 'confidence', colour: COLOURS.trusted, values: timeline.confidence },
     ],
     format: (value) => value.toFixed(0),
+    marks: [0, trustedConfidence, 100],
   };
   const latency: Chart = {
     title: 'Latency',
@@ -72,8 +74,8 @@ function chartsOf({ metrics: { reference, other }, timeline, errors }: ReportDat
   return [...(errors.seconds.length > 0 ? [error] : []), confidence, latency];
 }
 
-function valueAxis({ log }: Chart): { scale: uPlot.Scale; axis: uPlot.Axis } {
-  if (!log) return { scale: { range: [0, 104] }, axis: { splits: [0, TRUSTED_CONFIDENCE, 100] } };
+function valueAxis({ log, marks }: Chart): { scale: uPlot.Scale; axis: uPlot.Axis } {
+  if (!log) return { scale: { range: [0, 104] }, axis: { splits: marks } };
   const decades = (low: number, high: number): number[] => {
     const [first, last] = [Math.floor(Math.log10(low)), Math.ceil(Math.log10(high))];
     return Array.from({ length: Math.max(2, last - first + 1) }, (_, i) => Number(`1e${first + i}`));

@@ -81,6 +81,14 @@ function isSpeckled(pixels: Uint16Array, width: number): boolean {
   return alone > filled / 3 || holes > filled / 8;
 }
 
+/** The commonest of the low counts is open floor, with or without a roof, and gets the lightest grey. */
+function shadesOf(slices: Uint16Array): Uint8Array {
+  const counts = new Uint8Array(slices.map(countBits));
+  const often = [1, 2, 3].map((low) => counts.reduce((sum, count) => sum + Number(count === low), 0));
+  const open = 1 + often.indexOf(Math.max(...often));
+  return counts.map((count) => count && Math.min(SOLID - 1, FREE + 1 + Math.max(0, count - open)));
+}
+
 /** A pixel is as dark as its column has heights with points. Walls stand out, and a roof hides nothing. */
 function shadePoints({ origin, points }: PointMap): Shading {
   const [alongX, alongY] = [extentOf(points, 0), extentOf(points, 1)];
@@ -95,10 +103,7 @@ function shadePoints({ origin, points }: PointMap): Shading {
       slices[y * width + x] |= 1 << (Math.floor(points[i + 2] / SLICE_METRES) & 15);
     }
     if (pixelMetres < COARSEST_METRES && isSpeckled(slices, width)) continue;
-    const shades = new Uint8Array(slices.length);
-    for (let pixel = 0; pixel < slices.length; pixel++)
-      if (slices[pixel] !== 0) shades[pixel] = Math.min(SOLID - 1, FREE + countBits(slices[pixel]));
-    return { width, height, shades, pixelMetres, mapFromPicture };
+    return { width, height, shades: shadesOf(slices), pixelMetres, mapFromPicture };
   }
 }
 
