@@ -18,19 +18,21 @@ export interface CloudKernel {
   keepSupported(points: number, count: number, leastMetres: number, cells: number, moments: number): number;
   keepUpright(points: number, count: number, levelFromBase: number, metres: number, cells: number): number;
 
-  accumulate(
+  clearPairs(pairs: number, count: number): void;
+  pairPoints(
     field: number,
     coarserField: number,
     points: number,
     count: number,
     pose: number,
-    metres: number,
     shortMetres: number,
-    maxRise: number,
-    sums: number,
+    pairs: number,
   ): void;
+  accumulate(pairs: number, count: number, metres: number, maxRise: number, sums: number): void;
+  faceMotion(pairs: number, count: number, motion: number, metres: number, maxRise: number, shares: number): number;
+  takeLostShares(pairs: number, count: number, metres: number, shares: number): number;
   floorBelow(field: number, pose: number): number;
-  judge(fields: number, points: number, count: number, pose: number, metres: number, verdicts: number): void;
+  judge(fields: number, points: number, count: number, pose: number, metres: number, counts: number): void;
 
   aimPoints(job: number, points: number, turns: number): void;
   searchPatch(job: number, x: number, y: number, z: number, scratch: number, result: number): void;
@@ -38,9 +40,9 @@ export interface CloudKernel {
 
 /** Enough for any function that takes `scratch`. */
 export const SCRATCH_BYTES = 4096;
+export const PAIR_BYTES = 48;
 /** The flag of a packed plane whose neighbourhood is flat. */
 export const FLAT = 1 << 30;
-export const Verdict = { Unmapped: 0, Short: 1, Through: 2, OnRough: 3, OnFlat: 4 } as const;
 
 /** The size of the vertical part of a packed plane's normal. */
 export const riseOf = (plane: number): number => Math.abs((plane << 11) >> 25) / 63;

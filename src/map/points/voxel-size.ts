@@ -7,6 +7,8 @@ const SIZES = Array.from({ length: 25 }, (_, i) => [0.1, 0.125, 0.16][i % 3] * 2
 const MAX_VOXELS = 9_000_000;
 /** Voxels are as wide as the gaps between the points once doubling them leaves less than this share. */
 const FILLED_SHARE = 0.45;
+/** On a regular lattice that holds a step too early: points must also have begun to share voxels. */
+const MERGED_SHARE = 0.95;
 /** A map that no size up to this fills is lines and scatter, such as a single scan. */
 const SPARSEST_METRES = 1;
 const SCATTER_METRES = 0.2;
@@ -18,9 +20,10 @@ export function chooseVoxelMetres(space: Workspace, points: Float32Array): numbe
   const sample = sampleColumns(points);
   const counts: number[] = [];
   const countAt = (step: number): number => (counts[step] ??= occupiedVoxels(space, sample, 3, SIZES[step]).count);
-  const filled = SIZES.find(
-    (metres, step) => metres <= SPARSEST_METRES && countAt(step + 3) < FILLED_SHARE * countAt(step),
-  );
+  const isFilled = (step: number): boolean =>
+    countAt(step + 3) < FILLED_SHARE * countAt(step) &&
+    (step === 0 || countAt(step) < MERGED_SHARE * countAt(step - 1));
+  const filled = SIZES.find((metres, step) => metres <= SPARSEST_METRES && isFilled(step));
   const wanted = filled ?? SCATTER_METRES;
   const fits = (step: number): boolean => countAt(step) * points.length <= MAX_VOXELS * sample.length;
   return SIZES.find((metres, step) => metres >= wanted && fits(step)) ?? SIZES[SIZES.length - 1];

@@ -2,9 +2,10 @@
 // Poses are measured from the map's origin.
 import { solveSymmetric } from '../../geometry/matrix.js';
 import { add, fromRotationVector, multiply, norm, normalize, type Pose, type Vec3 } from '../../geometry/pose.js';
+import { PAIR_BYTES } from '../../kernels/cloud.js';
 import type { DistanceField } from '../../map/point-map.js';
 import type { Workspace } from '../../map/points/voxel-table.js';
-import { type ScanSample, writePose } from './scan-sample.js';
+import { MAX_POINTS, type ScanSample, writePose } from './scan-sample.js';
 
 /** One field, loss and share of the sample. */
 export interface Stage {
@@ -42,7 +43,7 @@ const DAMPING = 0.3;
 /** A single plane of beams can't be told from the floor that it skims, so it is matched to walls only. */
 const SINGLE_PLANE_MAX_RISE = 0.5;
 /** z, roll and pitch. */
-export const OUT_OF_PLANE = [2, 3, 4];
+const OUT_OF_PLANE = [2, 3, 4];
 
 export function movedBy({ position, orientation }: Pose, step: readonly number[]): Pose {
   return {
@@ -54,6 +55,8 @@ export function movedBy({ position, orientation }: Pose, step: readonly number[]
 export class Refinement {
   private readonly pose: Float32Array;
   private readonly sums: Float32Array;
+  /** For each field. */
+  private readonly pairs: number[];
 
   constructor(
     private readonly space: Workspace,
@@ -62,6 +65,13 @@ export class Refinement {
   ) {
     this.pose = space.arena.array(Float32Array, 20);
     this.sums = space.arena.array(Float32Array, 44);
+    this.pairs = fields.map(() => space.arena.allocate(PAIR_BYTES * MAX_POINTS));
+    for (const pairs of this.pairs) space.kernel.clearPairs(pairs, MAX_POINTS);
+  }
+
+  /** Only surfaces count whose normal has at most this vertical part. */
+  get maxRise(): number {
+    return this.sample.isSinglePlane ? SINGLE_PLANE_MAX_RISE : Infinity;
   }
 
   /** How far from their surfaces the points may start. */
@@ -132,22 +142,10 @@ export class Refinement {
     return { pose, inlierShare };
   }
 
-  linearize(pose: Pose, { level, scaleMetres, shortMetres, pointCount }: Stage): NormalEquations {
-    const { sample, sums, fields } = this;
-    const count = Math.min(pointCount, sample.count);
-    writePose(this.pose, pose);
-    this.pose.set(sample.sensorPosition, 16);
-    this.space.kernel.accumulate(
-      fields[level].address,
-      fields[Math.min(level + 1, fields.length - 1)].address,
-      sample.points.byteOffset,
-      count,
-      this.pose.byteOffset,
-      scaleMetres,
-      shortMetres,
-      sample.isSinglePlane ? SINGLE_PLANE_MAX_RISE : Infinity,
-      sums.byteOffset,
-    );
+  linearize(pose: Pose, stage: Stage): NormalEquations {
+    const { sample, sums } = this;
+    const count = Math.min(stage.pointCount, sample.count);
+    this.space.kernel.accumulate(this.pair(pose, stage), count, stage.scaleMetres, this.maxRise, sums.byteOffset);
     const hessian = new Array<number>(36).fill(0);
     for (let i = 0; i < 3; i++) {
       for (let j = 0; j < 3; j++) {
@@ -163,5 +161,22 @@ export class Refinement {
     }
     const [weight, weightedSquares, closeness] = [sums[40], sums[41], sums[42]];
     return { hessian, gradient, weight, weightedSquares, closeness, inlierShare: sums[43] / Math.max(1, count) };
+  }
+
+  /** Finds each point's surface. Returns the address of the pairs. */
+  pair(pose: Pose, { level, shortMetres, pointCount }: Stage): number {
+    const { sample, fields } = this;
+    writePose(this.pose, pose);
+    this.pose.set(sample.sensorPosition, 16);
+    this.space.kernel.pairPoints(
+      fields[level].address,
+      fields[Math.min(level + 1, fields.length - 1)].address,
+      sample.points.byteOffset,
+      Math.min(pointCount, sample.count),
+      this.pose.byteOffset,
+      shortMetres,
+      this.pairs[level],
+    );
+    return this.pairs[level];
   }
 }

@@ -3,6 +3,7 @@ import { symmetricEigen } from '../../geometry/matrix.js';
 import {
   conjugate,
   dot,
+  norm,
   type Pose,
   type Quat,
   rotate,
@@ -14,8 +15,8 @@ import type { Workspace } from '../../map/points/voxel-table.js';
 import type { Scan } from '../matcher.js';
 
 const MAX_RAW_POINTS = 1 << 17;
-const MAX_POINTS = 4096;
-export const MAX_FIT_POINTS = 512;
+export const MAX_POINTS = 4096;
+const MAX_FIT_POINTS = 512;
 const MIN_FIT_POINTS = 128;
 /** Upright points fix place and heading. The ground fits nearly anywhere, so it is one point in this many. */
 const GROUND_EVERY = 4;
@@ -39,6 +40,13 @@ export function writePose(target: Float32Array, { orientation, position }: Pose)
 }
 
 export const pointAt = (points: Float32Array, i: number): Vec3 => [points[3 * i], points[3 * i + 1], points[3 * i + 2]];
+
+/** The sum of v vᵀ. */
+export function scatterOf(vectors: Vec3[]): Float64Array {
+  const scatter = new Float64Array(9);
+  for (const v of vectors) for (let k = 0; k < 9; k++) scatter[k] += v[k % 3] * v[Math.floor(k / 3)];
+  return scatter;
+}
 
 export class ScanSample {
   sensorPosition: Vec3 = [0, 0, 0];
@@ -117,15 +125,14 @@ export class ScanSample {
   }
 
   private probe(count: number): void {
-    const ranges = new Float64Array(Math.min(count, PROBE_POINTS));
-    const scatter = new Float64Array(9);
-    for (let i = 0; i < ranges.length; i++) {
-      const beam = subtract(pointAt(this.kept, scatteredIndex(i, count)), this.sensorPosition);
-      ranges[i] = Math.sqrt(dot(beam, beam));
-      for (let k = 0; k < 9; k++) scatter[k] += beam[k % 3] * beam[Math.floor(k / 3)];
-    }
-    this.medianRangeMetres = ranges.sort().at(ranges.length >> 1) ?? 0;
-    const { values } = symmetricEigen(scatter);
+    const beams = Array.from({ length: Math.min(count, PROBE_POINTS) }, (_, i) =>
+      subtract(pointAt(this.kept, scatteredIndex(i, count)), this.sensorPosition),
+    );
+    this.medianRangeMetres =
+      Float64Array.from(beams, norm)
+        .sort()
+        .at(beams.length >> 1) ?? 0;
+    const { values } = symmetricEigen(scatterOf(beams));
     this.isSinglePlane = values[0] < PLANE_THICKNESS ** 2 * values[2];
   }
 

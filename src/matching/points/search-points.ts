@@ -9,6 +9,7 @@ export const SEARCH_POINTS = 128;
 const FLOOR_POINTS = 16;
 /** The floor is used out to where a tilt of 0.02 rad moves it by half a cell. */
 const FLOOR_REACH_CELLS = 25;
+const SMALL_MAP_PATCHES = 1000;
 const CANDIDATES = 512;
 /** Every yaw step must suit the farthest point, so the last few are not worth their cost. */
 const KEPT_SHARE = 0.85;
@@ -50,7 +51,7 @@ export function chooseSearchPoints(
   });
   const radiusOf = (point: Vec3): number => Math.sqrt((point[0] - x) ** 2 + (point[1] - y) ** 2);
   const wanted = quantile(leading.map(radiusOf), KEPT_SHARE);
-  const tier = tiers.find(({ cellMetres }) => wanted <= REACH_CELLS * cellMetres) ?? tiers[tiers.length - 1];
+  const tier = tiers.find((tier) => suits(tier, wanted)) ?? tiers[tiers.length - 1];
   const { cellMetres } = tier;
   const radius = Math.min(REACH_CELLS * cellMetres, Math.max(wanted, (REACH_CELLS / 4) * cellMetres));
   const middle = quantile(
@@ -80,6 +81,12 @@ export function chooseSearchPoints(
     points[4 * i + 3] = i < floor.length || !hasUpright ? Channel.Level : Channel.Steep;
   });
   return { tier, levelFromBase, pivot, points, radiusCells: Math.max(...chosen.map(radiusOf)) / cellMetres };
+}
+
+/** The finest tier that reaches is the most telling, but a large map is swept sooner in the next. */
+function suits({ cellMetres, patches }: SearchTier, radiusMetres: number): boolean {
+  const radiusCells = radiusMetres / cellMetres;
+  return radiusCells <= REACH_CELLS / 2 || (radiusCells <= REACH_CELLS && patches.count <= SMALL_MAP_PATCHES);
 }
 
 /** The points of the fullest level layer near the sensor, if that is clearly a floor or a ceiling. */

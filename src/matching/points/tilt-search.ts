@@ -12,8 +12,10 @@ import { levelling, TILT_REACH_RADIANS, upOf, upsAround, upsOfPlanes } from './t
 
 /** Below this score nothing fits. */
 const FITTING_SCORE = 0.6;
-/** A hall fits itself upside down fairly well, so below this score the tilts that the scan suggests are tried. */
-const CONVINCING_SCORE = 0.85;
+/** A hall fits itself upside down fairly well, so short of this the tilts that the scan suggests are tried. */
+const CONVINCING = { score: 0.85, leadOverNext: 0.05, scoreAmongEquals: 0.95 };
+/** A ramp or a crooked mount. */
+const MILD_TILT_RADIANS = 0.2;
 /** A tilt that is only a guess is searched to this many misses. */
 const PROBE_MISSES = 21;
 /** What sorting the scan for another tilt and refining its leaves count for. */
@@ -60,7 +62,14 @@ export class TiltSearch {
       yield* this.at(up, PROBE_MISSES, TILT_REACH_RADIANS / 2);
     }
     effort.budgetNodes += budget / 2;
-    return this.fits ? yield* this.atBest() : open;
+    if (!this.fits) return open;
+    const openAtBest = yield* this.atBest();
+    // Once the expected tilt is given up, a fair fit says nothing against a good one at a tilt that was not tried.
+    return this.convinces || isNear(this.bestUp, expected, MILD_TILT_RADIANS) ? openAtBest : 1;
+  }
+
+  private get bestUp(): Vec3 {
+    return upOf(this.parts.list.places[0].pose.orientation);
   }
 
   private get fits(): boolean {
@@ -68,12 +77,14 @@ export class TiltSearch {
   }
 
   private get convinces(): boolean {
-    return this.parts.list.bestScore >= CONVINCING_SCORE;
+    const { bestScore, places } = this.parts.list;
+    const isAlone = bestScore - (places.at(1)?.score ?? 0) >= CONVINCING.leadOverNext;
+    return bestScore >= (isAlone ? CONVINCING.score : CONVINCING.scoreAmongEquals);
   }
 
   /** Rivals are tilted as the best is, and refinement may have taken that out of the reach of any search so far. */
   private atBest(): Searching<number> {
-    return this.at(upOf(this.parts.list.places[0].pose.orientation), MAX_MISSES);
+    return this.at(this.bestUp, MAX_MISSES);
   }
 
   private *probeAll(ups: Vec3[]): Searching<void> {

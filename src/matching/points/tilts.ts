@@ -1,12 +1,24 @@
 // Which way may be up, when the scan fits nowhere as it was levelled. Directions are unit vectors in the base frame.
 import { quat } from 'gl-matrix';
-import { conjugate, cross, dot, norm, type Quat, rotate, scale, subtract, type Vec3 } from '../../geometry/pose.js';
+import { symmetricEigen } from '../../geometry/matrix.js';
+import {
+  add,
+  conjugate,
+  cross,
+  dot,
+  norm,
+  type Quat,
+  rotate,
+  scale,
+  subtract,
+  type Vec3,
+} from '../../geometry/pose.js';
 import { Random } from '../../geometry/random.js';
-import { pointAt, type ScanSample } from './scan-sample.js';
+import { pointAt, type ScanSample, scatterOf } from './scan-sample.js';
 
 /** A search at one tilt still finds a scan that is this far off it. */
 export const TILT_REACH_RADIANS = 0.05;
-const PLANES = { count: 3, points: 400, trials: 150, leastShare: 0.06, thicknessPerRange: 0.01 };
+const PLANES = { count: 4, points: 400, trials: 100, leastShare: 0.04, thicknessPerRange: 0.01 };
 const UP: Vec3 = [0, 0, 1];
 
 export const upOf = (worldFromBase: Quat): Vec3 => rotate(conjugate(worldFromBase), UP);
@@ -25,17 +37,18 @@ export function upsOfPlanes(sample: ScanSample, expected: Vec3): Vec3[] {
   const thickness = Math.max(0.05, PLANES.thicknessPerRange * sample.medianRangeMetres);
   const normals: Vec3[] = [];
   while (normals.length < PLANES.count && points.length >= least) {
-    let best = { normal: UP, others: points };
+    let others = points;
     for (let trial = 0; trial < PLANES.trials; trial++) {
       const [a, b, c] = [0, 1, 2].map(() => points[Math.floor(random.uniform(0, points.length))]);
       const normal = unit(cross(subtract(b, a), subtract(c, a)));
       const offset = dot(normal, a);
-      const others = points.filter((point) => !(Math.abs(dot(normal, point) - offset) < thickness));
-      if (others.length < best.others.length) best = { normal, others };
+      const off = points.filter((point) => !(Math.abs(dot(normal, point) - offset) < thickness));
+      if (off.length < others.length) others = off;
     }
-    if (points.length - best.others.length < least) break;
-    normals.push(best.normal);
-    points = best.others;
+    if (points.length - others.length < least) break;
+    const isOff = new Set(others);
+    normals.push(normalOf(points.filter((point) => !isOff.has(point))));
+    points = others;
   }
   const edges = normals.flatMap((a, i) => normals.slice(i + 1).map((b) => cross(a, b)));
   return [...normals, ...edges.filter((edge) => norm(edge) > 0.5).map(unit)]
@@ -55,6 +68,11 @@ export function* upsAround(expected: Vec3): Generator<Vec3> {
       yield rotate(baseFromLevel, [sine * Math.cos(around), sine * Math.sin(around), cosine]);
     }
   }
+}
+
+function normalOf(points: Vec3[]): Vec3 {
+  const middle = scale(points.reduce(add), 1 / points.length);
+  return symmetricEigen(scatterOf(points.map((point) => subtract(point, middle)))).vectors[0] as Vec3;
 }
 
 const unit = (v: Vec3): Vec3 => scale(v, 1 / norm(v));

@@ -2,151 +2,169 @@
 // base, 16 bytes each.
 import { Field, FLAT, OCCUPIED, Plane } from './plane';
 import { Vector } from './vector';
-import { Table } from './voxels';
+import { Table, Voxel } from './voxels';
 
 /** What a point on foliage, a pole or an edge counts for beside one on a plane. */
 const ROUGH_WEIGHT: f32 = 0.25;
-/** The tangent of the angle by which a good pose and a good beam may still be off. */
-const SLACK_PER_METRE: f32 = 0.002;
-/** A beam that meets a plane at a smaller sine only grazes it. */
-const GRAZING_SINE: f32 = 0.2;
-/** How far behind a surface a beam must end to have gone through it. */
-const THROUGH_METRES: f32 = 0.3;
-const SAME_PLANE_COSINE: f32 = 0.94;
+/** A normal nearer to square than this with a motion says nothing about it. */
+const FACING_COSINE: f32 = 0.25;
+const LEVEL_RISE: f32 = 0.9;
+
+/** Per point: R p; the spot that is looked up, then the normal and the distance; the spot's voxel and its plane. */
+const PAIR_BYTES = 48;
+
+/** Readies memory for `pairPoints` with one field. */
+export function clearPairs(pairs: usize, count: u32): void {
+  for (let i: u32 = 0; i < count; i++) store<i32>(pairs + i * PAIR_BYTES, i32.MIN_VALUE, 32);
+}
 
 /**
- * Gauss-Newton sums for the distances of the points, under a Geman-McClure loss of scale `metres`.
- * With n the normal, c = (R p) x n and r the distance, `sums` gets eleven vectors: (n, r) times each part of n; c times
- * each part of n; c times each part of c; c times r; and last the weight, the weighted r², the loss and the inliers.
- * A point takes the surface that is nearest to a spot `shortMetres` before it on its beam, so that of the two faces of
- * a thin wall it gets the one that the sensor sees.
- * Where `field` has nothing, a plane of `coarserField` serves. Surfaces steeper than `maxRise` alone count.
+ * Finds each point's surface: the nearest to a spot `shortMetres` before it on its beam, so that of the two faces of a
+ * thin wall it gets the one that the sensor sees. Where `field` has nothing, a plane of `coarserField` serves.
+ * The loops are short and apart so that the processor overlaps the points, and a point that stays in its voxel is not
+ * looked up again.
  */
-export function accumulate(
+export function pairPoints(
   field: usize,
   coarserField: usize,
   points: usize,
   count: u32,
   pose: usize,
-  metres: f32,
   shortMetres: f32,
-  maxRise: f32,
-  sums: usize,
+  pairs: usize,
 ): void {
-  memory.fill(sums, 0, 176);
-  const perScale2: f32 = 1 / (metres * metres);
-  const sensorArm = Vector.rotate(pose, v128.load(pose, 64));
-  for (let i: u32 = 0; i < count; i++) {
-    const arm = Vector.rotate(pose, v128.load(points + i * 12));
+  const end = pairs + count * PAIR_BYTES;
+  const x = v128.load(pose);
+  const y = v128.load(pose, 16);
+  const z = v128.load(pose, 32);
+  const shift = v128.load(pose, 48);
+  const sensorArm = Vector.combine(x, y, z, v128.load(pose, 64));
+  for (let pair = pairs; pair < end; pair += PAIR_BYTES, points += 12) {
+    const arm = Vector.combine(x, y, z, v128.load(points));
     const beam = f32x4.sub(arm, sensorArm);
     const shortfall = Vector.scale(beam, shortMetres / sqrt(Vector.dot(beam, beam) + 1e-6));
-    const point = f32x4.sub(f32x4.add(arm, v128.load(pose, 48)), shortfall);
-    let source = field;
-    let plane = Field.plane(field, point);
+    v128.store(pair, f32x4.sub(f32x4.add(arm, shift), shortfall), 16);
+    v128.store(pair, arm);
+  }
+  const perMetre = f32x4.splat(1 / Table.metres(field));
+  for (let pair = pairs; pair < end; pair += PAIR_BYTES) {
+    const spot = v128.load(pair, 16);
+    const cells = Voxel.cells(f32x4.floor(f32x4.mul(spot, perMetre)));
+    if (!v128.any_true(v128.and(v128.xor(cells, v128.load(pair, 32)), i32x4(-1, -1, -1, 0)))) continue;
+    let plane = Field.plane(field, spot) & ~OCCUPIED;
     if (!plane) {
-      source = coarserField;
-      plane = Field.plane(coarserField, point);
-      if (!(plane & FLAT)) continue;
+      // A voxel lies wholly inside one of the next field. The flag that is not needed here says which field it was.
+      plane = Field.plane(coarserField, spot);
+      plane = plane & FLAT ? plane | OCCUPIED : 0;
     }
+    v128.store(pair, i32x4.replace_lane(cells, 3, plane), 32);
+  }
+  const metres = Table.metres(field);
+  const coarserMetres = Table.metres(coarserField);
+  const coarserPerMetre = f32x4.splat(1 / coarserMetres);
+  for (let pair = pairs; pair < end; pair += PAIR_BYTES) {
+    const plane = load<u32>(pair, 44);
+    const spot = v128.load(pair, 16);
+    const size = select(coarserMetres, metres, plane & OCCUPIED);
+    const voxel = f32x4.floor(
+      f32x4.mul(spot, v128.bitselect(coarserPerMetre, perMetre, i32x4.splat((plane as i32) >> 31))),
+    );
+    const centre = Vector.scale(f32x4.add(voxel, f32x4.splat(0.5)), size);
     const normal = Plane.normal(plane);
-    if (abs(f32x4.extract_lane(normal, 2)) > maxRise) continue;
-    const distance = Field.metres(source, plane, point) + Vector.dot(normal, shortfall);
-    const closeness: f32 = 1 / (1 + distance * distance * perScale2);
-    const trust: f32 = plane & FLAT ? 1 : ROUGH_WEIGHT;
-    const weight = trust * closeness * closeness;
-    const turn = Vector.cross(arm, normal);
-    const shift = f32x4.replace_lane(normal, 3, distance);
-    const weightedNormal = Vector.scale(normal, weight);
-    addOuter(sums, shift, weightedNormal);
-    addOuter(sums + 48, turn, weightedNormal);
-    addOuter(sums + 96, turn, Vector.scale(turn, weight));
-    v128.store(sums, f32x4.add(v128.load(sums, 144), Vector.scale(turn, weight * distance)), 144);
-    const totals = f32x4(weight, weight * distance * distance, trust * closeness, closeness);
-    v128.store(sums, f32x4.add(v128.load(sums, 160), totals), 160);
+    const fromCentre = f32x4.add(f32x4.sub(shift, centre), v128.load(pair));
+    v128.store(pair, f32x4.replace_lane(normal, 3, Plane.voxels(plane) * size + Vector.dot(normal, fromCentre)), 16);
   }
 }
 
-function addOuter(sums: usize, a: v128, b: v128): void {
-  v128.store(sums, f32x4.add(v128.load(sums), f32x4.mul(a, Vector.x(b))));
-  v128.store(sums, f32x4.add(v128.load(sums, 16), f32x4.mul(a, Vector.y(b))), 16);
-  v128.store(sums, f32x4.add(v128.load(sums, 32), f32x4.mul(a, Vector.z(b))), 32);
+/**
+ * Gauss-Newton sums for the distances of paired points, under a Geman-McClure loss of scale `metres`.
+ * With n the normal, c = (R p) x n and r the distance, `sums` gets eleven vectors: (n, r) times each part of n; c times
+ * each part of n; c times each part of c; c times r; and last the weight, the weighted r², the loss and the inliers.
+ * A surface counts only if the vertical part of its normal is at most `maxRise`.
+ */
+export function accumulate(pairs: usize, count: u32, metres: f32, maxRise: f32, sums: usize): void {
+  const perScale2: f32 = 1 / (metres * metres);
+  let shiftX = f32x4.splat(0);
+  let shiftY = shiftX;
+  let shiftZ = shiftX;
+  let mixedX = shiftX;
+  let mixedY = shiftX;
+  let mixedZ = shiftX;
+  let turnX = shiftX;
+  let turnY = shiftX;
+  let turnZ = shiftX;
+  let torque = shiftX;
+  let totals = shiftX;
+  for (let pair = pairs, end = pairs + count * PAIR_BYTES; pair < end; pair += PAIR_BYTES) {
+    const plane = load<u32>(pair, 44);
+    const shift = v128.load(pair, 16);
+    if (!plane || abs(f32x4.extract_lane(shift, 2)) > maxRise) continue;
+    const distance = f32x4.extract_lane(shift, 3);
+    const closeness: f32 = 1 / (1 + distance * distance * perScale2);
+    const trust: f32 = ROUGH_WEIGHT + (1 - ROUGH_WEIGHT) * (((plane / FLAT) & 1) as f32);
+    const weight = trust * closeness * closeness;
+    const turn = Vector.cross(v128.load(pair), shift);
+    const weighted = Vector.scale(shift, weight);
+    const weightedTurn = Vector.scale(turn, weight);
+    shiftX = Vector.plusProduct(shiftX, shift, Vector.x(weighted));
+    shiftY = Vector.plusProduct(shiftY, shift, Vector.y(weighted));
+    shiftZ = Vector.plusProduct(shiftZ, shift, Vector.z(weighted));
+    mixedX = Vector.plusProduct(mixedX, turn, Vector.x(weighted));
+    mixedY = Vector.plusProduct(mixedY, turn, Vector.y(weighted));
+    mixedZ = Vector.plusProduct(mixedZ, turn, Vector.z(weighted));
+    turnX = Vector.plusProduct(turnX, turn, Vector.x(weightedTurn));
+    turnY = Vector.plusProduct(turnY, turn, Vector.y(weightedTurn));
+    turnZ = Vector.plusProduct(turnZ, turn, Vector.z(weightedTurn));
+    torque = f32x4.add(torque, Vector.scale(weightedTurn, distance));
+    totals = f32x4.add(totals, f32x4(weight, weight * distance * distance, trust * closeness, closeness));
+  }
+  storeThree(sums, shiftX, shiftY, shiftZ);
+  storeThree(sums + 48, mixedX, mixedY, mixedZ);
+  storeThree(sums + 96, turnX, turnY, turnZ);
+  v128.store(sums, torque, 144);
+  v128.store(sums, totals, 160);
+}
+
+function storeThree(address: usize, x: v128, y: v128, z: v128): void {
+  v128.store(address, x);
+  v128.store(address, y, 16);
+  v128.store(address, z, 32);
+}
+
+/**
+ * Writes how squarely each paired point within `metres` of its surface faces a motion, and returns the sum.
+ * `motion` is a shift and then a turn.
+ */
+export function faceMotion(pairs: usize, count: u32, motion: usize, metres: f32, maxRise: f32, shares: usize): f32 {
+  let sum: f32 = 0;
+  for (let i: u32 = 0; i < count; i++, pairs += PAIR_BYTES) {
+    const normal = v128.load(pairs, 16);
+    const moved = f32x4.add(v128.load(motion), Vector.cross(v128.load(motion, 16), v128.load(pairs)));
+    const facing = Vector.dot(normal, moved);
+    const counts =
+      abs(facing) > FACING_COSINE && abs(load<f32>(pairs, 28)) < metres && abs(load<f32>(pairs, 24)) <= maxRise;
+    const share: f32 = counts ? facing * facing * (load<u32>(pairs, 44) & FLAT ? 1 : ROUGH_WEIGHT) : 0;
+    store<f32>(shares + (i << 2), share);
+    sum += share;
+  }
+  return sum;
+}
+
+/** Removes and sums the shares of the paired points that have no surface, or are over `metres` from a flat one. */
+export function takeLostShares(pairs: usize, count: u32, metres: f32, shares: usize): f32 {
+  let sum: f32 = 0;
+  for (let i: u32 = 0; i < count; i++, pairs += PAIR_BYTES) {
+    const plane = load<u32>(pairs, 44);
+    if (plane && (!(plane & FLAT) || abs(load<f32>(pairs, 28)) <= metres)) continue;
+    sum += load<f32>(shares + (i << 2));
+    store<f32>(shares + (i << 2), 0);
+  }
+  return sum;
 }
 
 /** How far the base is above the level surface that the field has there, or 0. */
 export function floorBelow(field: usize, pose: usize): f32 {
   const plane = Field.plane(field, v128.load(pose, 48));
   const rise = f32x4.extract_lane(Plane.normal(plane), 2);
-  return abs(rise) > SAME_PLANE_COSINE ? Field.metres(field, plane, v128.load(pose, 48)) / rise : 0;
-}
-
-enum Verdict {
-  Unmapped,
-  Short,
-  Through,
-  OnRough,
-  OnFlat,
-}
-
-/**
- * Writes two vectors per point: the normal where it ends with its verdict, and (R p) x normal.
- * `fields` lists the finest field, the next and the coarsest.
- */
-export function judge(fields: usize, points: usize, count: u32, pose: usize, metres: f32, verdicts: usize): void {
-  const sensor = f32x4.add(Vector.rotate(pose, v128.load(pose, 64)), v128.load(pose, 48));
-  for (let i: u32 = 0; i < count; i++) {
-    const arm = Vector.rotate(pose, v128.load(points + i * 12));
-    const point = f32x4.add(arm, v128.load(pose, 48));
-    const beam = f32x4.sub(point, sensor);
-    const range = sqrt(Vector.dot(beam, beam));
-    let field = load<u32>(fields);
-    let plane = Field.plane(field, point);
-    if (!plane) plane = Field.plane((field = load<u32>(fields, 4)), point);
-    // A rough surface scatters about its plane.
-    const tolerance = (plane & FLAT ? metres : 2 * metres) + SLACK_PER_METRE * range;
-    let verdict = Verdict.Unmapped;
-    if (crossesSurface(load<u32>(fields), load<u32>(fields, 8), sensor, Vector.scale(beam, 1 / range), range))
-      verdict = Verdict.Through;
-    else if (plane && abs(Field.metres(field, plane, point)) < tolerance) {
-      verdict = plane & FLAT ? Verdict.OnFlat : Verdict.OnRough;
-    } else if (Field.plane(load<u32>(fields, 8), point)) verdict = Verdict.Short;
-    v128.store(verdicts + i * 32, f32x4.replace_lane(Plane.normal(plane), 3, verdict as f32));
-    v128.store(verdicts + i * 32, Vector.cross(arm, Plane.normal(plane)), 16);
-  }
-}
-
-/** Only planes stop a beam, since it may pass through foliage and beside poles and edges. */
-function crossesSurface(field: usize, coarsest: usize, start: v128, direction: v128, range: f32): bool {
-  const voxel = Table.metres(field);
-  // The field is at least two voxels thick about a surface, so steps of two can't miss it.
-  for (let along: f32 = 2 * voxel; along < range; along += 2 * voxel) {
-    const point = f32x4.add(start, Vector.scale(direction, along));
-    const plane = Field.plane(field, point);
-    // Outside the coarsest field, no surface is within one of its voxels.
-    if (!plane && !Field.plane(coarsest, point)) along += Table.metres(coarsest) - voxel;
-    if (!(plane & FLAT)) continue;
-    const sine = Vector.dot(Plane.normal(plane), direction);
-    if (abs(sine) < GRAZING_SINE) continue;
-    const ahead = -Field.metres(field, plane, point) / sine;
-    if (abs(ahead) > 1.5 * voxel || (range - along - ahead) * abs(sine) < max(THROUGH_METRES, 2 * voxel)) continue;
-    if (isAmidSurface(field, f32x4.add(point, Vector.scale(direction, ahead)), Plane.normal(plane))) return true;
-  }
-  return false;
-}
-
-/** Whether one plane goes on for a voxel on every side, since a beam may pass through the voxel of an edge. */
-function isAmidSurface(field: usize, point: v128, normal: v128): bool {
-  const voxel = Table.metres(field);
-  let side = Vector.cross(normal, abs(f32x4.extract_lane(normal, 2)) < 0.7 ? f32x4(0, 0, 1, 0) : f32x4(1, 0, 0, 0));
-  side = Vector.scale(side, voxel / sqrt(Vector.dot(side, side)));
-  for (let i = 0; i < 4; i++, side = Vector.cross(normal, side)) {
-    const beside = f32x4.add(point, side);
-    const plane = Field.plane(field, beside);
-    if (!(plane & FLAT) || abs(Field.metres(field, plane, beside)) > 0.5 * voxel) return false;
-    if (abs(Vector.dot(Plane.normal(plane), normal)) < SAME_PLANE_COSINE) return false;
-    // A surface that lies along the face of a voxel has its points on either side.
-    const lift = Vector.scale(normal, 0.3 * voxel);
-    const either = Field.plane(field, f32x4.add(beside, lift)) | Field.plane(field, f32x4.sub(beside, lift));
-    if (!(either & OCCUPIED)) return false;
-  }
-  return true;
+  return abs(rise) > LEVEL_RISE ? Field.metres(field, plane, v128.load(pose, 48)) / rise : 0;
 }

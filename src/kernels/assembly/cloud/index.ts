@@ -1,4 +1,5 @@
-export { accumulate, floorBelow, judge } from './align';
+export { accumulate, floorBelow, clearPairs, faceMotion, pairPoints, takeLostShares } from './align';
+export { judge } from './judge';
 export { aimPoints, searchPatch } from './search';
 export { fillField, finishCentroids, fitPlanes, reachBricks, sumPoints } from './surfels';
 export { keepSolid, keepSupported, keepUpright, spread } from './thinning';

@@ -11,6 +11,7 @@ const FLAT_THICKNESS: f32 = 0.08;
 /** Less is a line, which has no one normal. */
 const FLAT_WIDTH: f32 = 0.1;
 const FLAT_POINTS: f32 = 5;
+const GAPLESS_POINTS: f32 = 9;
 
 /** The points must be those that were marked. */
 export function sumPoints(table: usize, points: usize, count: u32, stride: u32): void {
@@ -92,17 +93,19 @@ export function fitPlanes(surfels: usize, coarserField: usize, scratch: usize): 
         width > FLAT_WIDTH * load<f32>(variances, 8);
       let plane: u32 = 0;
       if (isFlat) plane = Plane.pack(normal, 0) | FLAT;
-      else if (coarserField) plane = borrowPlane(coarserField, centroid, metres);
+      else if (coarserField) plane = borrowPlane(coarserField, centroid, metres, Moments.count(moments));
       if (!plane && Moments.count(moments) > 1) plane = Plane.pack(normal, 0);
       store<u32>(surfel, plane, 12);
     }
   }
 }
 
-function borrowPlane(field: usize, centroid: v128, voxelMetres: f32): u32 {
+function borrowPlane(field: usize, centroid: v128, voxelMetres: f32, neighbours: f32): u32 {
   const plane = Field.plane(field, centroid);
-  const liesOnIt = plane & FLAT && abs(Field.metres(field, plane, centroid)) < 0.5 * voxelMetres;
-  return liesOnIt ? Plane.pack(Plane.normal(plane), 0) | FLAT : 0;
+  const normal = Plane.pack(Plane.normal(plane), 0);
+  if (plane & FLAT && abs(Field.metres(field, plane, centroid)) < 0.5 * voxelMetres) return normal | FLAT;
+  // Gaps between the points would show as edges, and make a bare corridor seem to have ends.
+  return neighbours > 1 && neighbours < GAPLESS_POINTS ? normal : 0;
 }
 
 /** Adds to the field each brick that is within a voxel of the surfels in bricks `first` up to `end`. */

@@ -7,6 +7,9 @@ export class Vector {
   @inline static scale(a: v128, factor: f32): v128 {
     return f32x4.mul(a, f32x4.splat(factor));
   }
+  @inline static plusProduct(sum: v128, a: v128, b: v128): v128 {
+    return f32x4.add(sum, f32x4.mul(a, b));
+  }
   @inline static x(a: v128): v128 {
     return v128.shuffle<f32>(a, a, 0, 0, 0, 0);
   }

@@ -1,0 +1,80 @@
+// What each beam of a scan says about a pose, which is laid out as in align.ts.
+import { Field, FLAT, OCCUPIED, Plane } from './plane';
+import { Vector } from './vector';
+import { Table } from './voxels';
+
+/** The tangent of the angle by which a good pose and a good beam may still be off. */
+const SLACK_PER_METRE: f32 = 0.002;
+/** A beam that meets a plane at a smaller sine only grazes it. */
+const GRAZING_SINE: f32 = 0.2;
+/** How far behind a surface a beam must end to have gone through it. */
+const THROUGH_METRES: f32 = 0.3;
+const SAME_PLANE_COSINE: f32 = 0.94;
+
+/**
+ * Counts the beams that end on a surface, go through one, and end where nothing is mapped, in three words at `counts`.
+ * `fields` lists the finest field, the next and the coarsest.
+ */
+export function judge(fields: usize, points: usize, count: u32, pose: usize, metres: f32, counts: usize): void {
+  let onSurface = 0;
+  let through = 0;
+  let unmapped = 0;
+  const sensor = f32x4.add(Vector.rotate(pose, v128.load(pose, 64)), v128.load(pose, 48));
+  for (let i: u32 = 0; i < count; i++) {
+    const point = f32x4.add(Vector.rotate(pose, v128.load(points + i * 12)), v128.load(pose, 48));
+    const beam = f32x4.sub(point, sensor);
+    const range = sqrt(Vector.dot(beam, beam));
+    let field = load<u32>(fields);
+    let plane = Field.plane(field, point);
+    if (!plane) plane = Field.plane((field = load<u32>(fields, 4)), point);
+    // A rough surface scatters about its plane.
+    const tolerance = (plane & FLAT ? metres : 2 * metres) + SLACK_PER_METRE * range;
+    const coarsest = load<u32>(fields, 8);
+    if (crossesSurface(load<u32>(fields), coarsest, sensor, Vector.scale(beam, 1 / range), range)) through++;
+    else if (plane && abs(Field.metres(field, plane, point)) < tolerance) onSurface++;
+    else if (!Field.plane(coarsest, point)) unmapped++;
+  }
+  v128.store(counts, i32x4(onSurface, through, unmapped, 0));
+}
+
+/** Only planes stop a beam, since it may pass through foliage and beside poles and edges. */
+function crossesSurface(field: usize, coarsest: usize, start: v128, direction: v128, range: f32): bool {
+  const voxel = Table.metres(field);
+  const stride = Table.metres(coarsest);
+  let step: f32 = 0;
+  for (let along: f32 = 2 * voxel; along < range; along += step) {
+    const point = f32x4.add(start, Vector.scale(direction, along));
+    // Outside the coarsest field no surface is within one of its voxels, and above its planes none is nearer than they.
+    const coarse = Field.plane(coarsest, point);
+    const clearance: f32 = coarse & FLAT ? abs(Field.metres(coarsest, coarse, point)) : coarse ? 0 : stride;
+    // The finest is at least two voxels thick about a surface, so steps of two can't miss it.
+    step = max<f32>(2 * voxel, min(clearance, stride));
+    if (clearance > 0.5 * stride + voxel) continue;
+    const plane = Field.plane(field, point);
+    if (!(plane & FLAT)) continue;
+    const sine = Vector.dot(Plane.normal(plane), direction);
+    if (abs(sine) < GRAZING_SINE) continue;
+    const ahead = -Field.metres(field, plane, point) / sine;
+    if (abs(ahead) > 1.5 * voxel || (range - along - ahead) * abs(sine) < max(THROUGH_METRES, 2 * voxel)) continue;
+    if (isAmidSurface(field, f32x4.add(point, Vector.scale(direction, ahead)), Plane.normal(plane))) return true;
+  }
+  return false;
+}
+
+/** Whether one plane goes on for a voxel on every side, since a beam may pass through the voxel of an edge. */
+function isAmidSurface(field: usize, point: v128, normal: v128): bool {
+  const voxel = Table.metres(field);
+  let side = Vector.cross(normal, abs(f32x4.extract_lane(normal, 2)) < 0.7 ? f32x4(0, 0, 1, 0) : f32x4(1, 0, 0, 0));
+  side = Vector.scale(side, voxel / sqrt(Vector.dot(side, side)));
+  for (let i = 0; i < 4; i++, side = Vector.cross(normal, side)) {
+    const beside = f32x4.add(point, side);
+    const plane = Field.plane(field, beside);
+    if (!(plane & FLAT) || abs(Field.metres(field, plane, beside)) > 0.5 * voxel) return false;
+    if (abs(Vector.dot(Plane.normal(plane), normal)) < SAME_PLANE_COSINE) return false;
+    // A surface that lies along the face of a voxel has its points on either side.
+    const lift = Vector.scale(normal, 0.3 * voxel);
+    const either = Field.plane(field, f32x4.add(beside, lift)) | Field.plane(field, f32x4.sub(beside, lift));
+    if (!(either & OCCUPIED)) return false;
+  }
+  return true;
+}
