@@ -14,10 +14,15 @@ import type { MapMatcher, Match, PoseWindow, Scan, SearchRequest, SearchResult }
 
 /** Refinement finds the optimum if the points start within this distance of it. */
 const BASIN_GRAINS = 3;
+/** Below this, a search is worth its cost even from a prediction that claims to be in the basin. */
+const PASSABLE_SCORE = 0.5;
 /** A match this good, and held this firmly, leaves nothing for a search of its surroundings to find. */
 const SETTLED = { score: 0.85, support: 3 };
 /** Past this many leaves, branch and bound is faster than scoring them all. */
 const MAX_CORRELATIVE_LEAVES = 40_000;
+const LOCATE_BUDGET = { leaves: 20_000, refinements: 400 };
+/** A track must answer before the next scan, even where nothing fits. */
+const TRACK_BUDGET = { leaves: 400, refinements: 24 };
 
 export class GridMatcher implements MapMatcher {
   readonly planar = true;
@@ -53,7 +58,10 @@ export class GridMatcher implements MapMatcher {
     if (!this.space.cover(request.window && this.toFieldWindow(request.window))) {
       return { matches: [], unlistedScore: 0, complete: true, nodesExpanded: 0 };
     }
-    const { places, ...rest } = this.placeSearch.search({ ...request, runnerUp: true }, request.deadlineMs);
+    const { places, ...rest } = this.placeSearch.search(
+      { ...request, runnerUp: true },
+      { ...LOCATE_BUDGET, deadlineMs: request.deadlineMs },
+    );
     return { matches: places.map((place) => this.toMatch(place)), ...rest };
   }
 
@@ -71,7 +79,8 @@ export class GridMatcher implements MapMatcher {
 
   private suffices({ score, fit }: Assessment, { cells, radians }: FieldWindow): boolean {
     const { typicalRange, field } = this.scan;
-    if (Math.max(cells, radians * typicalRange) <= BASIN_GRAINS * field.grainCells && score >= 0.5) return true;
+    const inBasin = Math.max(cells, radians * typicalRange) <= BASIN_GRAINS * field.grainCells;
+    if (inBasin && score >= PASSABLE_SCORE) return true;
     return score >= SETTLED.score && fit.weakestSupport >= SETTLED.support;
   }
 
@@ -79,7 +88,11 @@ export class GridMatcher implements MapMatcher {
     const { box, angleCount } = this.space;
     const leaves = (box.highX - box.lowX + 1) * (box.highY - box.lowY + 1) * angleCount;
     if (leaves <= MAX_CORRELATIVE_LEAVES) return [correlate(this.space, window)];
-    return this.placeSearch.search({ scoreToRival, runnerUp: false }).places.map(({ pose }) => pose);
+    const { places } = this.placeSearch.search({ scoreToRival, runnerUp: false }, TRACK_BUDGET);
+    return places
+      .toSorted((a, b) => merit(b, window) - merit(a, window))
+      .slice(0, 2)
+      .map(({ pose }) => pose);
   }
 
   /** The box that holds the sensor wherever the base is in its own, which lies along the map's axes. */

@@ -11,7 +11,15 @@ const SCREEN_POINTS = 24;
 const SCREEN_PENALTY = THROUGH_PENALTY + 0.5;
 const FIRST_BATCH = 128;
 const LARGEST_BATCH = 4096;
-const BUDGET = { nodes: 300_000, nodesPerRoot: 4, leaves: 20_000, refinements: 400 };
+/** With no deadline, a search may expand the larger of these. */
+const NODES = { least: 300_000, perRoot: 4 };
+
+/** How many leaves a search may look at, and how many of those it may refine. */
+export interface Budget {
+  readonly leaves: number;
+  readonly refinements: number;
+  readonly deadlineMs?: number;
+}
 
 export interface PlaceResult extends Omit<SearchResult, 'matches'> {
   readonly places: readonly Assessment[];
@@ -28,17 +36,16 @@ export class PlaceSearch {
     this.tree = new BranchAndBound(space);
   }
 
-  /** Searches what the space covers. With no deadline, a budget of nodes applies. */
-  search(wanted: Wanted, deadlineMs?: number): PlaceResult {
+  /** Searches what the space covers. */
+  search(wanted: Wanted, { leaves, refinements, deadlineMs }: Budget): PlaceResult {
     const { tree } = this;
     const deadline = performance.now() + (deadlineMs ?? Infinity);
     const places = new Places(wanted, this.space.scan.field.cellMetres);
     const hasBudget = (share: number): boolean =>
-      this.leavesTaken < share * BUDGET.leaves && places.starts.length < share * BUDGET.refinements;
+      this.leavesTaken < share * leaves && places.starts.length < share * refinements;
     this.leavesTaken = 0;
     tree.start(places.floor);
-    const nodeBudget =
-      deadlineMs === undefined ? Math.max(BUDGET.nodes, BUDGET.nodesPerRoot * tree.rootCount) : Infinity;
+    const nodeBudget = deadlineMs === undefined ? Math.max(NODES.least, NODES.perRoot * tree.rootCount) : Infinity;
 
     let nodesExpanded = 0;
     for (let expanded = 1; expanded > 0 && nodesExpanded < nodeBudget;) {
