@@ -5,6 +5,8 @@ import { TRUSTED_CONFIDENCE } from './types.js';
 
 /** Fewer returns say nothing about the pose. */
 export const MIN_POINTS = 10;
+/** A scan that lies mostly off the map can be slid along the map's edge until a little of it fits. */
+export const MAX_UNMAPPED = 0.55;
 const BROAD_POINTS = 100;
 /** Below this, the weakest direction is taken as open. */
 export const MIN_SUPPORT = 1.5;
@@ -30,6 +32,7 @@ export const fitMark = (fit: Fit): number =>
   Math.min(
     mark(fit.pointCount, 0, MIN_POINTS, 3 * MIN_POINTS),
     mark(fit.onSurface, 0.05, 0.2, 0.8),
+    mark(fit.unmapped, 1, MAX_UNMAPPED, 0.2),
     mark(contradiction(fit), 0.7, 0.5, 0.05),
   );
 

@@ -14,8 +14,8 @@ const MAX_OFF_MAP_LEAD = 0.2;
 const ESTABLISHED = { lead: 0.45, views: 1.5 };
 /** What an unbroken track keeps when its fit breaks: just enough to decide among twins. */
 const BROKEN_LEAD = CLEAR_LEAD + 0.04;
-/** An established track is credited with this share of its score on top, and its unmapped beams, up to a fair fit. */
-const BENEFIT_OF_DOUBT = { share: 0.65, upToScore: 0.75 };
+/** An established track counts as fitting at least this well. */
+const FAIR_SCORE = 0.75;
 const REFUTING_SCANS = 3;
 
 /**
@@ -51,10 +51,7 @@ export class HypothesisSet {
    * without a break in its fit, so a place that fits only less badly is no challenge.
    */
   get scoreToBeat(): number | undefined {
-    const { followed } = this;
-    if (!this.established || !followed?.fit) return undefined;
-    const credited = followed.score * (1 + BENEFIT_OF_DOUBT.share) + followed.fit.unmapped;
-    return Math.max(followed.score, Math.min(BENEFIT_OF_DOUBT.upToScore, credited));
+    return this.established && this.followed ? Math.max(FAIR_SCORE, this.followed.score) : undefined;
   }
 
   /** The evidence by which a hypothesis is ahead of every other place, on the map or off it. */
@@ -81,8 +78,11 @@ export class HypothesisSet {
       const pastOnMap = member.pastOnMap + viewShare * (this.standing(member) - CHANCE_LEAD);
       member.pastOnMap = Math.max(-MAX_OFF_MAP_LEAD, Math.min(MAX_PAST_LEAD, pastOnMap));
     }
-    this.unlistedPast -= viewShare * this.unlistedGap;
+    const unchallenged = this.established && this.members.length === 1;
+    this.unlistedPast -= viewShare * (unchallenged ? CLEAR_LEAD : this.unlistedGap);
     this.settle();
+    if (followed && this.established && followed.past - this.unlistedPast < CLEAR_LEAD)
+      this.demote(followed, CLEAR_LEAD);
   }
 
   /** Gives a hypothesis as the pose, trusted on a scan that is `viewShare` of a new view. */

@@ -2,7 +2,7 @@ import { symmetricEigen } from '../geometry/matrix.js';
 import { metresBetween, type Pose, radiansBetween, type StampedPose } from '../geometry/pose.js';
 import { evidenceOf } from '../matching/evidence-scale.js';
 import type { Fit, MapMatcher, Match, PoseWindow, Scan } from '../matching/matcher.js';
-import { contradiction, fitMark, MIN_SUPPORT, spreadMark } from './confidence.js';
+import { breadthOf, contradiction, fitMark, MAX_UNMAPPED, MIN_SUPPORT, spreadMark } from './confidence.js';
 import { POSE_SIZE } from './covariance.js';
 import type { PoseFilter } from './filter.js';
 import { TRUSTED_CONFIDENCE } from './types.js';
@@ -23,7 +23,7 @@ const USABLE_ON_SURFACE = 0.15;
 const CONVINCING_SCORE = 0.5;
 const REFUTING_CONTRADICTION = 0.6;
 /** A fit that worsens by this much between two scans, and by this many times its usual change, is a break. */
-const BREAK = { worsening: 0.2, deviations: 4, unexplained: 0.05 };
+const BREAK = { worsening: 0.2, deviations: 4, unexplained: 0.05, blindSeconds: 2 };
 
 export const isSamePlace = (a: Pose, b: Pose): boolean =>
   metresBetween(a, b) < SAME_PLACE.metres && radiansBetween(a, b) < SAME_PLACE.radians;
@@ -71,6 +71,7 @@ export class Hypothesis {
   misses = 0;
   /** Whether the newest scan fitted abruptly worse, in a way that an obstacle in the view cannot cause. */
   broke = false;
+  private lastMatchStamp = Infinity;
   private worseningVariance = 0;
 
   constructor(readonly filter: PoseFilter) {}
@@ -95,7 +96,9 @@ export class Hypothesis {
   /** The confidence that it would have if no other place came into question. */
   get ownMark(): number {
     if (!this.fit) return 0;
-    const own = Math.min(fitMark(this.fit), spreadMark(this.filter.sigmaMetres, this.filter.sigmaRadians));
+    // In a narrow view no points are left over to show up an error.
+    const spread = spreadMark(this.filter.sigmaMetres / breadthOf(this.fit), this.filter.sigmaRadians);
+    const own = Math.min(fitMark(this.fit), spread);
     return this.unsearchedWindow || !this.matched ? Math.min(own, TRUSTED_CONFIDENCE - 1) : own;
   }
 
@@ -125,11 +128,14 @@ export class Hypothesis {
     this.fit = match.fit;
     this.score = this.sightings++ === 0 || this.broke ? match.score : 0.5 * (this.score + match.score);
     this.view = evidenceOf(this.score);
-    if (!plausible || match.fit.onSurface < USABLE_ON_SURFACE || this.refuted) {
+    if (!plausible || match.fit.onSurface < USABLE_ON_SURFACE || match.fit.unmapped > MAX_UNMAPPED || this.refuted) {
       this.matched = undefined;
       this.misses++;
       return;
     }
+    // While it saw nothing of the map, it could have been carried off unnoticed.
+    this.broke ||= this.filter.stamp - this.lastMatchStamp > BREAK.blindSeconds && this.misses > 0;
+    this.lastMatchStamp = this.filter.stamp;
     this.filter.update(match.mapFromBase, supportedInformation(match, planar));
     this.matched = { stamp: this.filter.stamp, pose: match.mapFromBase };
     this.misses = 0;
@@ -138,7 +144,10 @@ export class Hypothesis {
   private isBreak(before: Fit, after: Fit): boolean {
     const through = after.throughSurface - before.throughSurface;
     const worsening = before.onSurface - after.onSurface + through;
-    const limit = Math.max(BREAK.worsening, BREAK.deviations * Math.sqrt(this.worseningVariance));
+    const limit = Math.max(
+      BREAK.worsening * Math.min(1, 2 * before.onSurface),
+      BREAK.deviations * Math.sqrt(this.worseningVariance),
+    );
     this.worseningVariance += 0.05 * (Math.min(worsening ** 2, limit ** 2) - this.worseningVariance);
     return worsening > limit && Math.max(through, after.unmapped - before.unmapped) > BREAK.unexplained;
   }
