@@ -32,8 +32,11 @@ export class WorkerExecutor implements SearchExecutor {
   /** Starts a worker unless one is running. Fails if the options can't be met. */
   async start(): Promise<WorkerLink<SearchCalls>> {
     if (this.link?.alive) return this.link;
-    const { threads, backend, log } = this.options;
-    if (this.link) log.warn('The search worker was lost, and is being replaced.');
+    const { threads, log } = this.options;
+    // A running robot must not be left without a search because its GPU has gone too.
+    const backend = this.link && this.options.backend === 'gpu' ? 'cpu' : this.options.backend;
+    const where = backend === this.options.backend ? '' : ' by one that searches on the CPU';
+    if (this.link) log.warn(`The search worker was lost, and is being replaced${where}.`);
     const link = (this.link = new WorkerLink(new URL('search-worker.js', import.meta.url), log));
     try {
       await link.call('open', this.prepared, { threads, backend });

@@ -12,6 +12,16 @@ export interface Workspace {
 
 export const workspaceOn = (arena: Arena): Workspace => ({ arena, kernel: loadCloudKernel(arena) });
 
+/** The x, y and z of each brick of a table, in the bricks' order. */
+export function brickPlaces(arena: Arena, table: number): number[][] {
+  const header = arena.view(Uint32Array, table, 6);
+  const words = arena.view(Uint32Array, header[Word.Bricks], (header[Word.Count] * BRICK_BYTES) / 4);
+  return Array.from({ length: header[Word.Count] }, (_, brick) => {
+    const [low, high] = words.subarray((brick * BRICK_BYTES) / 4);
+    return [low, (low >>> 21) | (high << 11), high >>> 10].map((biased) => (biased & 0x1fffff) - 2 ** 20);
+  });
+}
+
 /** Owns the memory of a sparse voxel set (kernels/assembly/cloud/voxels.ts) while it is being built. */
 export class VoxelTable {
   readonly address: number;

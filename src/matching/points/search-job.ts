@@ -24,11 +24,12 @@ import { SEARCH_POINTS, type SearchPoints } from './search-points.js';
 /** The counters have six bits. */
 export const MAX_MISSES = 63;
 export const MAX_SECTORS = 16;
-const NODE_YAWS = 4;
-const MAX_YAWS = 160;
+export const NODE_YAWS = 4;
+export const MAX_YAWS = 160;
 /** A node's outer leaves are 3/8 of its width from its middle, and may move a point by one cell, less rounding. */
 const YAW_STEP_CELLS = 2.66;
 const UNBOUNDED_CELLS = 1 << 28;
+const YAW_COUNT_WORD = 5;
 const MISS_LIMIT_WORD = 7;
 
 export const missesOf = (leaf: number): number => leaf >>> 24;
@@ -43,6 +44,8 @@ export class SearchJob {
   readonly nodePoints: Uint32Array;
   /** [pair of leaf yaws][point][2]: bit << 26 | byte in the brick << 21 | byte in the directory << 11 | the same. */
   readonly leafPoints: Uint32Array;
+  /** Tells a holder of copies of those two that they are stale. */
+  aimCount = 0;
   private readonly points: Float32Array;
   private readonly turns: Float32Array;
   private chosen!: SearchPoints;
@@ -65,6 +68,10 @@ export class SearchJob {
   /** The turn from one leaf to the next. */
   get stepRadians(): number {
     return this.leafRadians;
+  }
+
+  get yawCount(): number {
+    return this.header[YAW_COUNT_WORD];
   }
 
   set missLimit(misses: number) {
@@ -92,6 +99,7 @@ export class SearchJob {
     const yawsPerSector = Math.ceil((yawCount * 2 * Math.PI) / (MAX_SECTORS * Math.max(span, 1e-3)));
     const tables = [tier.tileTable, tier.leafBricks.address, this.nodePoints.byteOffset, this.leafPoints.byteOffset];
     this.header.set([...tables, SEARCH_POINTS, yawCount, yawsPerSector, 0, ...low, ...high]);
+    this.aimCount++;
     this.points.set(chosen.points);
     this.space.kernel.aimPoints(this.header.byteOffset, this.points.byteOffset, this.turns.byteOffset);
 
