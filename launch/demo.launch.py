@@ -46,8 +46,8 @@ def generate_launch_description():
             'dimensions', default_value='2', choices=['2', '3'], description='3 puts a vlp16 in a point map.'),
         RegisterEventHandler(OnProcessExit(on_exit=lambda _, context: None if context.is_shutdown else Shutdown())),
         OpaqueFunction(function=choose_map_and_lidar),
+        IncludeLaunchDescription(os.path.join(SHARE, 'launch', 'localization.launch.py')),
         # Wall time lets other tools look on as they are, and several demos run side by side.
         IncludeLaunchDescription(
             os.path.join(SHARE, 'launch', 'simulation.launch.py'), launch_arguments=[('publish_clock', 'false')]),
-        IncludeLaunchDescription(os.path.join(SHARE, 'launch', 'localization.launch.py')),
     ])

@@ -2,9 +2,9 @@
 
 import os
 
-from ament_index_python.packages import get_package_share_directory
+from ament_index_python.packages import get_package_share_directory, get_packages_with_prefixes
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction
 from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
@@ -12,7 +12,7 @@ from launch_ros.actions import Node
 CONFIG = os.path.join(get_package_share_directory('scanlock'), 'config')
 
 
-def nodes(context):
+def localizer(context):
     argument = context.launch_configurations
     if not os.path.isfile(argument['params_file']):
         raise FileNotFoundError(f"params_file {argument['params_file']} does not exist")
@@ -30,8 +30,16 @@ def nodes(context):
             parameters=[argument['params_file'], {name: value for name, value in given.items() if value}],
             output='screen',
         ),
+    ]
+
+
+def rviz(context):
+    # Launch would fail on a missing package, and leave the nodes that it has started running.
+    if 'rviz2' not in get_packages_with_prefixes():
+        return [LogInfo(msg='rviz2 is not installed, so there is no window.')]
+    argument = context.launch_configurations
+    return [
         Node(
-            condition=IfCondition(LaunchConfiguration('rviz')),
             package='rviz2',
             executable='rviz2',
             namespace=argument['namespace'],
@@ -53,5 +61,6 @@ def generate_launch_description():
     ]
     return LaunchDescription([
         *(DeclareLaunchArgument(name, default_value=value, description=text) for name, value, text in arguments),
-        OpaqueFunction(function=nodes),
+        OpaqueFunction(function=localizer),
+        OpaqueFunction(function=rviz, condition=IfCondition(LaunchConfiguration('rviz'))),
     ])

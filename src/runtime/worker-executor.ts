@@ -68,7 +68,7 @@ export class WorkerExecutor implements SearchExecutor {
     const watchdog = setTimeout(() => void link.close(), deadlineMs + OVERDUE_MS);
     try {
       const result = await link.call('locate', scan, { ...request, deadlineMs });
-      if (!request.window) this.stretch = Math.min(MAX_DEADLINE_STRETCH, result.complete ? 1 : 2 * this.stretch);
+      if (!request.window && !result.complete) this.stretch = Math.min(MAX_DEADLINE_STRETCH, 2 * this.stretch);
       return result;
     } finally {
       clearTimeout(watchdog);

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readMap, writeMap } from '../../dist/formats/map-file.js';
 import { FREE_CELL, OCCUPIED_CELL } from '../../dist/map/map-source.js';
@@ -39,8 +40,10 @@ function hugeMap(warehouse) {
 describeWithRos('nav2_localization.launch.py with the stock parameter file', { packages }, (ros) => {
   const launch = (map) =>
     ros.sandbox.start(`ros2 launch scanlock nav2_localization.launch.py use_sim_time:=true map:=${map}`);
-  const simulate = () =>
-    ros.sandbox.start('ros2 run scanlock simulator --ros-args -p base_frame_id:=base_footprint -p start:=[15,10,2]');
+  const simulate = (more = '') =>
+    ros.sandbox.start(
+      `ros2 run scanlock simulator --ros-args -p base_frame_id:=base_footprint -p start:=[15,10,2] ${more}`,
+    );
 
   it("activates in AMCL's place, and the commander's (0, 0) displaces no fix", async () => {
     const robot = new Robot(ros.probe, { node: 'amcl' });
@@ -77,6 +80,18 @@ describeWithRos('nav2_localization.launch.py with the stock parameter file', { p
     assert.doesNotMatch(nav2.output, /IS DOWN/);
     process.kill(ros.sandbox.pidOf(/localizer\.js/), 'SIGKILL');
     await nav2.says(/SERVER amcl IS DOWN/);
+  });
+
+  it('works in a namespace that the including file pushes', async () => {
+    const robot = new Robot(ros.probe, { namespace: '/one', node: 'amcl' });
+    const include = '<include file="$(find-pkg-share scanlock)/launch/nav2_localization.launch.py"/>';
+    const group = `<group><push-ros-namespace namespace="one"/>${include}</group>`;
+    writeFileSync(join(ros.sandbox.folder, 'fleet.launch.xml'), `<launch>${group}</launch>`);
+    simulate('-r __ns:=/one');
+    const map = join(ros.maps, 'warehouse.yaml');
+    const nav2 = ros.sandbox.start(`ros2 launch fleet.launch.xml namespace:=one use_sim_time:=true map:=${map}`);
+    await nav2.says(/Server amcl connected with bond/);
+    await robot.assertWithin(0.05, await robot.nextPoses(10));
   });
 
   it('holds the bond while a 200 x 600 m map at 5 cm loads, and localizes on it', async () => {
