@@ -8,8 +8,11 @@ const DROPPED_DEFICIT = MAX_PAST_LEAD - 0.05;
 const CHANCE_LEAD = 0.15;
 /** Fitting nearly perfectly shows that the robot is on the map, even among twins. */
 const EXCELLENCE_WEIGHT = 2;
-/** The longer nothing on the map stands out, the more it takes, up to this. */
-const MAX_OFF_MAP_LEAD = 0.2;
+/**
+ * The longer nothing on the map stands out, the more it takes. Where places fit fairly well without standing out, the
+ * robot may be in an unmapped copy of the building, and one of them will fit well for a few metres by chance.
+ */
+const offMapLeadLimit = (score: number): number => Math.max(0.1, Math.min(1, 4 * (score - 0.45)));
 /** A track is established once it is this far ahead on the map, and has been trusted through this many views. */
 const ESTABLISHED = { lead: 0.45, views: 1.5 };
 /** What an unbroken track keeps when its fit breaks: just enough to decide among twins. */
@@ -76,7 +79,8 @@ export class HypothesisSet {
       member.past += viewShare * (member.view - best);
       if (member === followed && this.established) continue;
       const pastOnMap = member.pastOnMap + viewShare * (this.standing(member) - CHANCE_LEAD);
-      member.pastOnMap = Math.max(-MAX_OFF_MAP_LEAD, Math.min(MAX_PAST_LEAD, pastOnMap));
+      const floor = Math.min(member.pastOnMap, -offMapLeadLimit(member.score));
+      member.pastOnMap = Math.max(floor, Math.min(MAX_PAST_LEAD, pastOnMap));
     }
     const unchallenged = this.established && this.members.length === 1;
     this.unlistedPast -= viewShare * (unchallenged ? CLEAR_LEAD : this.unlistedGap);

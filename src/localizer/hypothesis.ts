@@ -21,6 +21,8 @@ const NEW_VIEW = { metres: 1, radians: 1.5 };
 const LOST_SIGMA = { metres: 1.5, radians: 0.5 };
 const USABLE_ON_SURFACE = 0.15;
 const CONVINCING_SCORE = 0.5;
+const BRIEF_SECONDS = 0.15;
+const STRAY_METRES = 0.2;
 const REFUTING_CONTRADICTION = 0.6;
 /** A fit that worsens by this much between two scans, and by this many times its usual change, is a break. */
 const BREAK = { worsening: 0.2, deviations: 4, unexplained: 0.05, blindSeconds: 2 };
@@ -39,7 +41,7 @@ export const isLost = ({ sigmaMetres, sigmaRadians }: PoseFilter): boolean =>
  * Takes out what a match claims along a direction that no surface faces. That claim comes from rough walls, and taken
  * scan after scan it would hide the drift along a corridor.
  */
-function supportedInformation({ information, fit }: Match, planar: boolean): ArrayLike<number> {
+function supportedInformation({ information, fit }: Match, planar: boolean): Float64Array {
   if (fit.weakestSupport >= MIN_SUPPORT) return information;
   const axes = planar ? [0, 1] : [0, 1, 2];
   const [open] = symmetricEigen(axes.flatMap((i) => axes.map((j) => information[i * POSE_SIZE + j]))).vectors;
@@ -72,6 +74,7 @@ export class Hypothesis {
   /** Whether the newest scan fitted abruptly worse, in a way that an obstacle in the view cannot cause. */
   broke = false;
   private lastMatchStamp = Infinity;
+  private fitness = 0;
   private worseningVariance = 0;
 
   constructor(readonly filter: PoseFilter) {}
@@ -98,7 +101,7 @@ export class Hypothesis {
     if (!this.fit) return 0;
     // In a narrow view no points are left over to show up an error.
     const spread = spreadMark(this.filter.sigmaMetres / breadthOf(this.fit), this.filter.sigmaRadians);
-    const own = Math.min(fitMark(this.fit), spread);
+    const own = Math.min(this.fitness, spread);
     return this.unsearchedWindow || !this.matched ? Math.min(own, TRUSTED_CONFIDENCE - 1) : own;
   }
 
@@ -106,15 +109,18 @@ export class Hypothesis {
   track(scan: Scan, matcher: MapMatcher): void {
     const first = this.sightings === 0;
     const least = first ? GIVEN_WINDOW : MIN_WINDOW;
+    // Where the scan fits poorly all along, a wider look finds likenesses, not the truth.
+    const most =
+      this.matched && this.score < CONVINCING_SCORE && this.filter.stamp - this.matched.stamp < BRIEF_SECONDS
+        ? MIN_WINDOW.metres
+        : MAX_WINDOW.metres;
     const { window } = this;
     const match = matcher.track(scan, {
       mapFromBase: window.mapFromBase,
-      metres: Math.max(least.metres, Math.min(MAX_WINDOW.metres, window.metres)),
+      metres: Math.max(least.metres, Math.min(most, window.metres)),
       radians: Math.max(least.radians, Math.min(MAX_WINDOW.radians, window.radians)),
     });
-    // A poor fit far from where dead reckoning leads is likelier a likeness than a slip.
-    const strayed = !first && metresBetween(window.mapFromBase, match.mapFromBase) > window.metres + SAME_PLACE.metres;
-    this.observe(match, matcher.planar, !strayed || match.score >= CONVINCING_SCORE);
+    this.observe(match, matcher.planar);
     if (first) return;
     const jumpMetres = metresBetween(window.mapFromBase, this.pose);
     const narrowed = Math.max(window.metres, 2 * jumpMetres) > WIDE_METRES && this.window.metres < WIDE_METRES / 2;
@@ -123,20 +129,30 @@ export class Hypothesis {
     }
   }
 
-  observe(match: Match, planar: boolean, plausible = true): void {
+  observe(match: Match, planar: boolean): void {
     this.broke = this.fit !== undefined && this.isBreak(this.fit, match.fit);
     this.fit = match.fit;
-    this.score = this.sightings++ === 0 || this.broke ? match.score : 0.5 * (this.score + match.score);
+    const fresh = this.sightings++ === 0 || this.broke;
+    this.score = fresh ? match.score : 0.5 * (this.score + match.score);
     this.view = evidenceOf(this.score);
-    if (!plausible || match.fit.onSurface < USABLE_ON_SURFACE || match.fit.unmapped > MAX_UNMAPPED || this.refuted) {
+    const fitness = fitMark(match.fit);
+    this.fitness = fresh ? fitness : this.fitness + 0.3 * (fitness - this.fitness);
+    // A poor fit away from where dead reckoning leads is likelier a likeness than a slip.
+    const convincing = match.score >= CONVINCING_SCORE;
+    const shiftMetres = metresBetween(this.pose, match.mapFromBase);
+    const strayed = !convincing && shiftMetres > Math.max(STRAY_METRES, this.window.metres);
+    if (strayed || match.fit.onSurface < USABLE_ON_SURFACE || match.fit.unmapped > MAX_UNMAPPED || this.refuted) {
       this.matched = undefined;
       this.misses++;
       return;
     }
     // While it saw nothing of the map, it could have been carried off unnoticed.
     this.broke ||= this.filter.stamp - this.lastMatchStamp > BREAK.blindSeconds && this.misses > 0;
+    this.broke ||= !convincing && !fresh && shiftMetres > SAME_PLACE.metres;
     this.lastMatchStamp = this.filter.stamp;
-    this.filter.update(match.mapFromBase, supportedInformation(match, planar));
+    const information = supportedInformation(match, planar);
+    const weight = Math.max(0.1, match.score / CONVINCING_SCORE) ** 2;
+    this.filter.update(match.mapFromBase, convincing ? information : information.map((value) => value * weight));
     this.matched = { stamp: this.filter.stamp, pose: match.mapFromBase };
     this.misses = 0;
   }
