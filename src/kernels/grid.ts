@@ -33,6 +33,7 @@ export interface GridFieldKernel {
   ): void;
   useScan(xs: Address, ys: Address, tensors: Address, normals: Address, work: Address): void;
   thinForeground(points: Address, count: number, sensor: Address, gap: number, width: number): number;
+  thinSpecks(points: Address, count: number, sensor: Address, gap: number, reach: number, limit: number): number;
   thin(points: Address, count: number, side: number, limit: number, slots: Address): number;
   spreadOut(points: Address, count: number, originX: number, originY: number, scale: number): void;
   place(count: number, x: number, y: number, cosine: number, sine: number): void;

@@ -132,7 +132,7 @@ describe('tracking on a grid', () => {
     const pose = { x: 0, y: 0, yaw: 0 };
     const match = matcherOf(walls).track(scanOf(walls, pose), windowOff(pose, [0.1, 0.1, 0.2], 0.5, 0.5));
     assertPoseClose(match.mapFromBase, fromPlanar({ ...pose, yaw: 0.2 }), 0.01, 0.001);
-    assert.ok(informationAlong(match, [0, 0, 1]) < 1);
+    assert.ok(informationAlong(match, [0, 0, 1]) < 1 && match.fit.weakestSupport < 0.1);
   });
 
   it('settles on the near faces of thick and of solid walls', () => {
@@ -228,6 +228,17 @@ describe('the fit of a scan to a grid', () => {
     ).fit;
     assert.ok(short.onSurface < 0.95 && short.unmapped === 0 && short.throughSurface === 0);
     assertClose(unknown.unmapped, 1 - short.onSurface, 1e-9);
+  });
+
+  it('stays high when droplets answer a third of the beams', () => {
+    const random = new Random(1);
+    const scan = scanOf(room, pose);
+    for (let i = 0; i < scan.points.length; i += 3) {
+      const share = random.uniform() < 1 / 3 ? random.uniform(0.1, 0.9) : 1;
+      scan.points.set([share * scan.points[i], share * scan.points[i + 1]], i);
+    }
+    const { fit } = trackAt(matcherOf(room), scan, pose);
+    assert.ok(fit.onSurface > 0.75, `on a surface: ${fit.onSurface}`);
   });
 
   it('takes a scale-mode map as its obstacles', () => {

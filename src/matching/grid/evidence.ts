@@ -66,7 +66,7 @@ export class Evidence {
       onSurface: sums[0] * share,
       throughSurface: through * share,
       unmapped: sums[1] * share,
-      weakestSupport: Math.min(constraints[0].support, constraints[1].support),
+      weakestSupport: Math.min(constraints[0].support, constraints[1].support, constraints[2].support),
     };
     const back =
       sums[3] * share > BURIED_SHARE

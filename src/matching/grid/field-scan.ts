@@ -10,6 +10,8 @@ import type { Scan } from '../matcher.js';
 const SPACING_GRAINS = 1.5;
 /** What is this narrow and stands free is often a person, and near the sensor would count for metres of wall. */
 const FOREGROUND = { widthMetres: 0.7, gapMetres: 0.15 };
+/** Fog, rain and dust give lone returns near the sensor. So do table legs and rack uprights, so some are kept. */
+const SPECKS = { gapMetres: 0.08, reachMetres: 10, limit: 16 };
 /** Keeps a point's square within the 16 bits that thinning has for it. */
 const MAX_RANGE_METRES = 1000;
 
@@ -63,13 +65,9 @@ export class FieldScan {
     this.input.set(scan.sensorPosition, 3 * count);
     const { cellMetres, grainCells } = this.field;
     const points = this.input.byteOffset;
-    count = this.kernel.thinForeground(
-      points,
-      count,
-      points + 12 * count,
-      FOREGROUND.gapMetres,
-      FOREGROUND.widthMetres,
-    );
+    const sensor = points + 12 * count;
+    count = this.kernel.thinSpecks(points, count, sensor, SPECKS.gapMetres, SPECKS.reachMetres, SPECKS.limit);
+    count = this.kernel.thinForeground(points, count, sensor, FOREGROUND.gapMetres, FOREGROUND.widthMetres);
     let side = SPACING_GRAINS * grainCells * cellMetres;
     do {
       count = this.kernel.thin(points, count, side, MAX_RANGE_METRES, this.slots);

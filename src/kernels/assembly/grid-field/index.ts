@@ -5,4 +5,5 @@ export { gatherEvidence, supportOf } from './evidence';
 export { MAX_POINTS, useField, useScan, WORK_BYTES } from './field';
 export { linearize } from './linearize';
 export { place } from './placing';
-export { spreadOut, thin, thinForeground } from './thinning';
+export { spreadOut, thin } from './thinning';
+export { thinForeground, thinSpecks } from './foreground';

@@ -1,42 +1,5 @@
 import { xs, ys } from './field';
 
-function squaredGap(a: usize, b: usize): f32 {
-  const dx = load<f32>(a) - load<f32>(b);
-  const dy = load<f32>(a, 4) - load<f32>(b, 4);
-  return dx * dx + dy * dy;
-}
-
-function copyPoint(to: usize, from: usize): usize {
-  store<u64>(to, load<u64>(from));
-  return to + 12;
-}
-
-/**
- * Leaves two points of each thing that is narrower than `width` and stands in front of what is seen on both sides of
- * it, and returns how many points are left. Points are in beam order, and a step over `gap` parts two things.
- */
-export function thinForeground(points: usize, count: i32, sensor: usize, gap: f32, width: f32): i32 {
-  const end = points + 12 * count;
-  let kept = points;
-  let rangeBefore = <f32>Infinity;
-  for (let first = points; first < end;) {
-    let last = first;
-    while (last + 12 < end && squaredGap(last, last + 12) < gap * gap) last += 12;
-    const steps = <i32>(last - first) / 12;
-    const lastRange = squaredGap(last, sensor);
-    const inFront =
-      rangeBefore > squaredGap(first, sensor) && (last + 12 === end || squaredGap(last + 12, sensor) > lastRange);
-    // The middle tells a narrow thing from a room seen all round.
-    const narrow = max(squaredGap(first, last), squaredGap(first, first + 12 * (steps >> 1))) < width * width;
-    if (steps > 1 && inFront && narrow) {
-      kept = copyPoint(copyPoint(kept, first + 12 * (steps >> 2)), last - 12 * (steps >> 2));
-    } else for (let at = first; at <= last; at += 12) kept = copyPoint(kept, at);
-    rangeBefore = lastRange;
-    first = last + 12;
-  }
-  return <i32>(kept - points) / 12;
-}
-
 /**
  * Replaces the points in each square of `side` by their centroid, keeping the order of first appearance, and returns
  * how many are left. Points are x, y, z floats, rewritten in place; z is ignored. `slots` has room for 8 bytes times
