@@ -25,7 +25,7 @@ export interface CloudKernel {
     points: number,
     count: number,
     pose: number,
-    shortMetres: number,
+    prefersNearFace: boolean,
     pairs: number,
   ): void;
   accumulate(pairs: number, count: number, metres: number, maxRise: number, sums: number): void;

@@ -47,7 +47,7 @@ export class PointMatcher implements MapMatcher {
     let pose = refinement.refine(predicted, offMetres);
     if (offMetres > refinement.reachMetres) {
       const near = evidence.score(pose);
-      const list = new PlaceList(refinement, evidence, { window });
+      const list = new PlaceList(refinement, evidence, { window, leastScore: near.score - EDGE_PENALTY });
       list.places.push(near);
       const search = this.tiltSearch(scan, list, new Effort(BUDGET_NODES.tracking), window);
       this.finish(search.near(upOf(predicted.orientation)));

@@ -56,9 +56,19 @@ describe('tracking on a point map', () => {
   });
 
   it('takes the face of a thin wall that the sensor sees', () => {
-    const world = [floor(12, 12), box([0.2, 12, 3], 3, 0), box([12, 0.2, 3], 0, 3)];
-    const match = matcherOf(world, 0.1).track(scannerOf(world)(poseAt(0, 0, 1)), near(poseAt(0.2, 0.2, 1), 0.3));
-    assertPoseClose(match.mapFromBase, poseAt(0, 0, 1), 0.02);
+    for (const thickness of [0.2, 0.4, 0.6]) {
+      const side = 2 + thickness / 2;
+      const world = [
+        floor(30, 4),
+        box([30, thickness, 3], 0, side),
+        box([30, thickness, 3], 0, -side),
+        box([thickness, 4, 3], 9, 0),
+      ];
+      const [walled, scan] = [matcherOf(world, 0.1), scannerOf(world)(poseAt(0, 0.5, 1))];
+      for (const off of [-0.3, -0.1, 0.2]) {
+        assertPoseClose(walled.track(scan, near(poseAt(off, 0.5 + off, 1), 0.3)).mapFromBase, poseAt(0, 0.5, 1), 0.02);
+      }
+    }
   });
 
   it('corrects across a corridor and not along it', () => {

@@ -22,7 +22,11 @@ const BATCH_NODES = 100_000;
 const FIRST_BATCH_PATCHES = 32;
 /** Leaves beyond the best this many would never be refined. */
 const MAX_LEAVES = 2000;
-const MAX_REFINED = { started: 300, scored: 40 };
+const MAX_REFINED = { started: 1000, scored: 60 };
+/** What refining a leaf counts for in the budget. */
+const NODES_PER_START = 400;
+/** The best few leaves are refined even if the budget is spent, since they are the answer so far. */
+const FREE_STARTS = 8;
 /** A leaf this many cells and yaw steps from a known place would only lead there again. */
 const KNOWN = { cells: 2, steps: 4 };
 
@@ -125,9 +129,10 @@ export class PlaceSearch {
 
   /** Returns the number of misses up to which none was left out. */
   private refineLeaves(leaves: Leaf[]): number {
-    for (const leaf of leaves) {
+    for (const [i, leaf] of leaves.entries()) {
+      const mustStop = i < FREE_STARTS ? this.effort.isLate : this.effort.isSpent;
       const misses = missesOf(leaf.word);
-      if (misses > this.neededLimit || !this.canRefine || this.effort.isLate) return misses - 1;
+      if (misses > this.neededLimit || !this.canRefine || mustStop) return misses - 1;
       if (!leaf.isTried) this.refine(leaf);
     }
     return MAX_MISSES;
@@ -140,6 +145,7 @@ export class PlaceSearch {
     leaf.isTried = true;
     if (list.hasNear(pose, KNOWN.cells * cellMetres, KNOWN.steps * job.stepRadians)) return;
     this.refined.started++;
+    this.effort.budgetNodes -= NODES_PER_START;
     if (list.add(pose, cellMetres)) this.refined.scored++;
   }
 }

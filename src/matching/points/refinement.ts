@@ -11,8 +11,8 @@ import { MAX_POINTS, type ScanSample, writePose } from './scan-sample.js';
 export interface Stage {
   readonly level: number;
   readonly scaleMetres: number;
-  /** How far before its end a beam looks for its surface. */
-  readonly shortMetres: number;
+  /** Draws points out of thin walls, at the price of a bias on a thick, noisy surface. */
+  readonly prefersNearFace: boolean;
   readonly pointCount: number;
 }
 
@@ -33,8 +33,6 @@ export const SCREENING = [128, 384, 1024];
 const THOROUGH = [2048, 2048, Infinity];
 /** A sparse map has false minima a little way from the true one. Polishing looks this far for a better. */
 const POLISH_METRES = 0.5;
-/** At most the thickness of a wall at first, and about the range noise at last. */
-const SHORT_METRES = { most: 0.2, last: 0.03 };
 const MAX_ITERATIONS = 10;
 /** A stage ends once a step moves the points by less than this share of its scale. */
 const SETTLED_SHARE = 0.02;
@@ -55,8 +53,7 @@ export function movedBy({ position, orientation }: Pose, step: readonly number[]
 export class Refinement {
   private readonly pose: Float32Array;
   private readonly sums: Float32Array;
-  /** For each field. */
-  private readonly pairs: number[];
+  private readonly pairs: number;
 
   constructor(
     private readonly space: Workspace,
@@ -65,8 +62,7 @@ export class Refinement {
   ) {
     this.pose = space.arena.array(Float32Array, 20);
     this.sums = space.arena.array(Float32Array, 44);
-    this.pairs = fields.map(() => space.arena.allocate(PAIR_BYTES * MAX_POINTS));
-    for (const pairs of this.pairs) space.kernel.clearPairs(pairs, MAX_POINTS);
+    this.pairs = space.arena.allocate(PAIR_BYTES * MAX_POINTS);
   }
 
   /** Only surfaces count whose normal has at most this vertical part. */
@@ -86,7 +82,7 @@ export class Refinement {
       stages.unshift({
         level,
         scaleMetres: voxelMetres,
-        shortMetres: Math.min(voxelMetres, SHORT_METRES.most),
+        prefersNearFace: true,
         pointCount: level === 0 ? fine : coarse,
       });
       if (voxelMetres >= metres) break;
@@ -98,7 +94,7 @@ export class Refinement {
     return {
       level: 0,
       scaleMetres: Math.max(0.1, this.fields[0].voxelMetres / 2),
-      shortMetres: SHORT_METRES.last,
+      prefersNearFace: false,
       pointCount: Infinity,
     };
   }
@@ -129,7 +125,7 @@ export class Refinement {
     let pose = start;
     let inlierShare = 0;
     for (let i = 0; i < MAX_ITERATIONS; i++) {
-      const equations = this.linearize(pose, stage);
+      const equations = this.linearize(pose, stage, i > 0);
       const { hessian, gradient } = equations;
       inlierShare = equations.inlierShare;
       for (let axis = 0; axis < 6; axis++) hessian[7 * axis] += DAMPING * (axis < 3 ? 1 : lever * lever);
@@ -142,10 +138,16 @@ export class Refinement {
     return { pose, inlierShare };
   }
 
-  linearize(pose: Pose, stage: Stage): NormalEquations {
+  linearize(pose: Pose, stage: Stage, continues = false): NormalEquations {
     const { sample, sums } = this;
     const count = Math.min(stage.pointCount, sample.count);
-    this.space.kernel.accumulate(this.pair(pose, stage), count, stage.scaleMetres, this.maxRise, sums.byteOffset);
+    this.space.kernel.accumulate(
+      this.pair(pose, stage, continues),
+      count,
+      stage.scaleMetres,
+      this.maxRise,
+      sums.byteOffset,
+    );
     const hessian = new Array<number>(36).fill(0);
     for (let i = 0; i < 3; i++) {
       for (let j = 0; j < 3; j++) {
@@ -163,20 +165,22 @@ export class Refinement {
     return { hessian, gradient, weight, weightedSquares, closeness, inlierShare: sums[43] / Math.max(1, count) };
   }
 
-  /** Finds each point's surface. Returns the address of the pairs. */
-  pair(pose: Pose, { level, shortMetres, pointCount }: Stage): number {
+  /** Finds each point's surface. It `continues` if the last call had the same stage. Returns the pairs' address. */
+  pair(pose: Pose, { level, prefersNearFace, pointCount }: Stage, continues = false): number {
     const { sample, fields } = this;
+    const count = Math.min(pointCount, sample.count);
+    if (!continues) this.space.kernel.clearPairs(this.pairs, count);
     writePose(this.pose, pose);
     this.pose.set(sample.sensorPosition, 16);
     this.space.kernel.pairPoints(
       fields[level].address,
       fields[Math.min(level + 1, fields.length - 1)].address,
       sample.points.byteOffset,
-      Math.min(pointCount, sample.count),
+      count,
       this.pose.byteOffset,
-      shortMetres,
-      this.pairs[level],
+      prefersNearFace,
+      this.pairs,
     );
-    return this.pairs[level];
+    return this.pairs;
   }
 }

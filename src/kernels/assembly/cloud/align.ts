@@ -1,6 +1,6 @@
 // A scan against the distance field. A pose is three rotation columns, a translation and the sensor's position on the
 // base, 16 bytes each.
-import { Field, FLAT, OCCUPIED, Plane } from './plane';
+import { Field, FLAT, MAX_VOXELS, Plane } from './plane';
 import { Vector } from './vector';
 import { Table, Voxel } from './voxels';
 
@@ -10,17 +10,17 @@ const ROUGH_WEIGHT: f32 = 0.25;
 const FACING_COSINE: f32 = 0.25;
 const LEVEL_RISE: f32 = 0.9;
 
-/** Per point: R p; the spot that is looked up, then the normal and the distance; the spot's voxel and its plane. */
+/** Per point: R p; the normal and the distance; the point's voxel and that voxel's plane. */
 const PAIR_BYTES = 48;
+const PARALLEL_COSINE: f32 = 0.8;
 
-/** Readies memory for `pairPoints` with one field. */
+/** Forgets the planes that `pairPoints` keeps from one call to the next. */
 export function clearPairs(pairs: usize, count: u32): void {
   for (let i: u32 = 0; i < count; i++) store<i32>(pairs + i * PAIR_BYTES, i32.MIN_VALUE, 32);
 }
 
 /**
- * Finds each point's surface: the nearest to a spot `shortMetres` before it on its beam, so that of the two faces of a
- * thin wall it gets the one that the sensor sees. Where `field` has nothing, a plane of `coarserField` serves.
+ * Finds each point's surface. Where `field` has nothing, a plane of `coarserField` serves.
  * The loops are short and apart so that the processor overlaps the points, and a point that stays in its voxel is not
  * looked up again.
  */
@@ -30,50 +30,60 @@ export function pairPoints(
   points: usize,
   count: u32,
   pose: usize,
-  shortMetres: f32,
+  prefersNearFace: bool,
   pairs: usize,
 ): void {
   const end = pairs + count * PAIR_BYTES;
-  const x = v128.load(pose);
-  const y = v128.load(pose, 16);
-  const z = v128.load(pose, 32);
   const shift = v128.load(pose, 48);
-  const sensorArm = Vector.combine(x, y, z, v128.load(pose, 64));
+  const sensor = f32x4.add(Vector.rotate(pose, v128.load(pose, 64)), shift);
+  const metres = Table.metres(field);
+  const perMetre = f32x4.splat(1 / metres);
   for (let pair = pairs; pair < end; pair += PAIR_BYTES, points += 12) {
-    const arm = Vector.combine(x, y, z, v128.load(points));
-    const beam = f32x4.sub(arm, sensorArm);
-    const shortfall = Vector.scale(beam, shortMetres / sqrt(Vector.dot(beam, beam) + 1e-6));
-    v128.store(pair, f32x4.sub(f32x4.add(arm, shift), shortfall), 16);
+    const arm = Vector.rotate(pose, v128.load(points));
+    v128.store(pair, f32x4.mul(f32x4.add(arm, shift), perMetre), 16);
     v128.store(pair, arm);
   }
-  const perMetre = f32x4.splat(1 / Table.metres(field));
   for (let pair = pairs; pair < end; pair += PAIR_BYTES) {
-    const spot = v128.load(pair, 16);
-    const cells = Voxel.cells(f32x4.floor(f32x4.mul(spot, perMetre)));
+    const voxel = f32x4.floor(v128.load(pair, 16));
+    const cells = Voxel.cells(voxel);
     if (!v128.any_true(v128.and(v128.xor(cells, v128.load(pair, 32)), i32x4(-1, -1, -1, 0)))) continue;
-    let plane = Field.plane(field, spot) & ~OCCUPIED;
-    if (!plane) {
-      // A voxel lies wholly inside one of the next field. The flag that is not needed here says which field it was.
-      plane = Field.plane(coarserField, spot);
-      plane = plane & FLAT ? plane | OCCUPIED : 0;
-    }
+    const centre = Vector.scale(f32x4.add(voxel, f32x4.splat(0.5)), metres);
+    let plane = Field.plane(field, centre);
+    if (!plane) plane = coarserPlane(coarserField, centre, metres);
+    else if (prefersNearFace) plane = nearFace(field, plane, centre, sensor);
     v128.store(pair, i32x4.replace_lane(cells, 3, plane), 32);
   }
-  const metres = Table.metres(field);
-  const coarserMetres = Table.metres(coarserField);
-  const coarserPerMetre = f32x4.splat(1 / coarserMetres);
   for (let pair = pairs; pair < end; pair += PAIR_BYTES) {
     const plane = load<u32>(pair, 44);
-    const spot = v128.load(pair, 16);
-    const size = select(coarserMetres, metres, plane & OCCUPIED);
-    const voxel = f32x4.floor(
-      f32x4.mul(spot, v128.bitselect(coarserPerMetre, perMetre, i32x4.splat((plane as i32) >> 31))),
-    );
-    const centre = Vector.scale(f32x4.add(voxel, f32x4.splat(0.5)), size);
+    const scaled = v128.load(pair, 16);
+    const fromCentre = f32x4.sub(f32x4.sub(scaled, f32x4.floor(scaled)), f32x4.splat(0.5));
     const normal = Plane.normal(plane);
-    const fromCentre = f32x4.add(f32x4.sub(shift, centre), v128.load(pair));
-    v128.store(pair, f32x4.replace_lane(normal, 3, Plane.voxels(plane) * size + Vector.dot(normal, fromCentre)), 16);
+    v128.store(
+      pair,
+      f32x4.replace_lane(normal, 3, (Plane.voxels(plane) + Vector.dot(normal, fromCentre)) * metres),
+      16,
+    );
   }
+}
+
+/** As a voxel of size `metres` at `centre` would hold it, or 0. */
+function coarserPlane(field: usize, centre: v128, metres: f32): u32 {
+  const plane = Field.plane(field, centre);
+  if (!(plane & FLAT)) return 0;
+  const voxels = Field.metres(field, plane, centre) / metres;
+  return abs(voxels) < MAX_VOXELS ? Plane.pack(Plane.normal(plane), voxels) | FLAT : 0;
+}
+
+/** A map has both faces of a thin wall, and a point inside it belongs to the one that the sensor sees. */
+function nearFace(field: usize, plane: u32, centre: v128, sensor: v128): u32 {
+  const metres = Table.metres(field);
+  const normal = Plane.normal(plane);
+  const side: f32 = copysign<f32>(metres, Vector.dot(normal, f32x4.sub(sensor, centre)));
+  const nearer = f32x4.add(centre, Vector.scale(normal, side));
+  const other = Field.plane(field, nearer);
+  if (abs(Vector.dot(Plane.normal(other), normal)) < PARALLEL_COSINE) return plane;
+  const distance = Field.metres(field, other, nearer) - side * Vector.dot(Plane.normal(other), normal);
+  return Plane.pack(Plane.normal(other), distance / metres) | (other & FLAT);
 }
 
 /**

@@ -6,6 +6,8 @@ export const FLAT: u32 = 1 << 30;
 /** The voxel holds map points itself. */
 export const OCCUPIED: u32 = 1 << 31;
 const STEPS_PER_VOXEL: f32 = 96;
+/** The farthest that a plane can be. */
+export const MAX_VOXELS: f32 = 2.65;
 
 /** A plane in 32 bits: 7 for each part of its normal, 9 for a signed distance in voxels, and two flags. 0 is none. */
 export class Plane {
