@@ -8,6 +8,7 @@ import { IN_CI } from '../../scripts/setup/commands.js';
 import { describeUnless, ROOT, scratchFolder } from '../support/environment.js';
 
 const INSTALL_MILLISECONDS = 20 * 60_000;
+/** Without the optional packages. */
 const DEMO_SECONDS = 20;
 const NO_COMPILER = { CC: 'false', CXX: 'false', MAKE: 'false' };
 const ONLY_IN_CI = !IN_CI && 'it takes minutes, and runs with CI=true';
@@ -67,11 +68,11 @@ function install(from, flags, env) {
 const scanlockIn = (project, ...args) => run(project, [join(project, 'node_modules/.bin/scanlock'), ...args]);
 const has = (project, name) => existsSync(join(project, 'node_modules', name));
 
-function assertDemoRuns(project) {
+function assertDemoRuns(project, limitSeconds = Infinity) {
   const startedMs = performance.now();
   scanlockIn(project, 'demo', '--out', 'results');
   const seconds = (performance.now() - startedMs) / 1000;
-  assert.ok(seconds < DEMO_SECONDS, `the demo took ${seconds} s`);
+  assert.ok(seconds < limitSeconds, `the demo took ${seconds} s`);
   const { trustedShare, accuracy } = JSON.parse(readFileSync(join(project, 'results/metrics.json'), 'utf8'));
   assert.ok(trustedShare > 0.9 && accuracy.ape.metres.median < 0.05);
   assert.match(readFileSync(join(project, 'results/report.html'), 'utf8'), /Warehouse demo/);
@@ -95,7 +96,7 @@ describeUnless(
         ['gl', 'rclnodejs', 'webgpu'].filter((name) => has(project, name)),
         [],
       );
-      assertDemoRuns(project);
+      assertDemoRuns(project, DEMO_SECONDS);
     });
 
     it('has a doctor that says what is missing', () => {
@@ -131,7 +132,7 @@ describeUnless(ONLY_IN_CI, 'installed in the other ways', function () {
   it('runs the demo from git, without the optional packages or a compiler', () => {
     const project = install(gitUrl(), ['--omit=optional'], NO_COMPILER);
     assert.ok(!has(project, 'webgpu'));
-    assertDemoRuns(project);
+    assertDemoRuns(project, DEMO_SECONDS);
   });
 
   // Compiling gl once is enough, and a build of it that fails is what many users will meet.
