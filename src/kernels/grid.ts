@@ -77,6 +77,8 @@ export interface GridSearchKernel {
   useQueues(queues: Address, buckets: number, topLevel: number, entries: Address, entryCount: number): void;
   seedRow(blockRow: number, ceiling: number): void;
   expand(ceiling: number, limit: number): number;
+  isCrowded(leaves: number): number;
+  trim(ceiling: number, leaves: number): number;
   bestCost(level: number): number;
   popLeaf(out: Address): void;
 }

@@ -11,7 +11,7 @@ import { Refinement } from '../../dist/matching/grid/refinement.js';
 import { SearchSpace } from '../../dist/matching/grid/search-space.js';
 import { assertClose } from '../support/assertions.js';
 import { seeded } from '../support/environment.js';
-import { circle, scanOf } from '../support/floor-plans.js';
+import { circle, furnishedHall, gridOf, scanOf } from '../support/floor-plans.js';
 
 const times = (count, make) => Array.from({ length: count }, (_, i) => make(i));
 const sum = (values) => values.reduce((a, b) => a + b, 0);
@@ -260,6 +260,27 @@ describe('searching the lattice', () => {
       }
       assert.deepEqual(found, new Map([...costs].filter(([, cost]) => cost <= ceiling)));
     });
+  });
+
+  it('by branch and bound finds the best leaf, and owns up to those it gave up, when there are too many to keep', () => {
+    const { walls, randomPose } = furnishedHall(1, { width: 45, height: 45, boxCount: 100 });
+    const { memory, field, lattice } = prepareGrid(gridOf(walls));
+    const scan = new FieldScan(new Arena(memory), field);
+    scan.load(scanOf(walls, randomPose(), { beams: 16 }));
+    const space = new SearchSpace(scan, lattice);
+    const tree = new BranchAndBound(space);
+    space.cover();
+    const [roomy, crowded] = [0.7, 0].map((floor) => {
+      tree.start(floor);
+      while (tree.expand(floor, 4096) > 0);
+      const best = tree.leafScore();
+      let worst = best;
+      for (; tree.leafScore() >= 0; tree.takeLeaf()) worst = tree.leafScore();
+      return { best, worst, bound: tree.bound() };
+    });
+    assert.ok(roomy.best >= 0.7 && roomy.bound < 0);
+    assert.equal(crowded.best, roomy.best);
+    assertClose(crowded.bound, crowded.worst - 1 / space.worstCost, 1e-9);
   });
 
   it('by correlation returns the leaf that a plain loop ranks first', () => {

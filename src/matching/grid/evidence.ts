@@ -2,7 +2,7 @@
 import { solveSymmetric } from '../../geometry/matrix.js';
 import type { PlanarPose } from '../../geometry/pose.js';
 import type { Fit } from '../matcher.js';
-import { type FieldScan } from './field-scan.js';
+import type { FieldScan } from './field-scan.js';
 import type { Refinement } from './refinement.js';
 
 const ON_SURFACE_GRAINS = 2;

@@ -48,11 +48,14 @@ export class PlaceSearch {
     const nodeBudget = deadlineMs === undefined ? Math.max(NODES.least, NODES.perRoot * tree.rootCount) : Infinity;
 
     let nodesExpanded = 0;
+    let bestLeafScore = 0;
     for (let expanded = 1; expanded > 0 && nodesExpanded < nodeBudget;) {
       expanded = tree.expand(places.floor, Math.min(LARGEST_BATCH, FIRST_BATCH + (nodesExpanded >> 3)));
       nodesExpanded += expanded;
       // Each good place raises the floor for all that follows.
-      if (tree.leafScore() >= places.floor && hasBudget(0.5)) this.tryLeaf(places);
+      const leafScore = tree.leafScore();
+      if (leafScore >= places.floor && hasBudget(leafScore > bestLeafScore ? 1 : 0.5)) this.tryLeaf(places);
+      bestLeafScore = Math.max(bestLeafScore, leafScore);
       if (performance.now() > deadline) break;
     }
     while (tree.leafScore() >= places.floor && hasBudget(1)) {

@@ -2,7 +2,10 @@
 import { DIAGONAL, FREE, NEARNESS, STRAIGHT } from '../grid-layout';
 import { surfaceBits } from './facing';
 
-/** Gives the four nodes round each surface cell their true distance. `nodes` is the node at the row's start, or below it by `rise` cells. */
+/**
+ * Gives the four nodes round each surface cell their true distance. `nodes` is the node at the row's start, or below
+ * it by `rise` cells.
+ */
 export function seedRow(classes: usize, width: i32, nodes: usize, nodesPerRow: i32, pitch: i32, rise: i32): void {
   for (let start = 0; start < width; start += 16) {
     for (let bits = surfaceBits(classes + start); bits; bits &= bits - 1) {
@@ -48,7 +51,9 @@ export function interleaveRow(source: usize, sourceStep: i32, count: i32, words:
   }
 }
 
-/** Sets the lane of each node that holds a free cell of this row. `lanes` is the first node's; a node is `cells` wide. */
+/**
+ * Sets the lane of each node that holds a free cell of this row. `lanes` is the first node's; a node is `cells` wide.
+ */
 export function markFreeRow(classes: usize, width: i32, lanes: usize, firstCell: i32, cells: i32): void {
   for (let node = firstCell / cells; node * cells < firstCell + width; node++) {
     if (load<u8>(lanes + 4 * node)) continue;

@@ -23,7 +23,7 @@ const BURIED_CREDIT: f32 = 0.5;
 
 /**
  * For a point on the far face of a wall at least three cells thick, how far along the normal the near face is; else 0.
- * Walls much thicker than this looks are found by tracing the beam.
+ * Tracing the beam deals with walls over five grains thick.
  */
 function burialOf(point: usize, normalX: f32, normalY: f32): f32 {
   const towards: f32 = normalX * load<f32>(point, ARM_X) + normalY * load<f32>(point, ARM_Y) > 0 ? -grain : grain;
@@ -43,9 +43,9 @@ function isObstacle(cell: usize, normalX: f32, normalY: f32, distance: f32): boo
 }
 
 /**
- * Call after `countThrough`. Writes floats: the counts on a surface and unmapped; the summed closeness, which falls from 1
- * on a surface to 0 just past `tolerance`; and the count on the far faces of walls, with the x and y of their summed ways
- * back and the xx, xy and yy of their summed n nᵀ.
+ * Call after `countThrough`. Writes floats: the counts on a surface and unmapped; the summed closeness, which falls
+ * from 1 on a surface to 0 just past `tolerance`; and the count on the far faces of walls, with the x and y of their
+ * summed ways back and the xx, xy and yy of their summed n nᵀ.
  */
 export function gatherEvidence(tolerance: f32, out: usize): void {
   const falloff: f32 = 0.8 / (tolerance * tolerance);

@@ -49,7 +49,10 @@ function isSpeck(at: usize, first: usize, end: usize, sensor: usize, gap: f32, r
   return true;
 }
 
-/** Leaves an even sample of at most `limit` of the returns within `reach` that stand alone in front of their neighbours. */
+/**
+ * Leaves an even sample of at most `limit` of the returns within `reach` that stand alone in front of their
+ * neighbours.
+ */
 export function thinSpecks(points: usize, count: i32, sensor: usize, gap: f32, reach: f32, limit: i32): i32 {
   const end = points + 12 * count;
   let specks = 0;

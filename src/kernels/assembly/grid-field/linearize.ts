@@ -8,8 +8,8 @@ export function tensorAt(point: usize): usize {
 
 /**
  * The Geman-McClure cost of the placed points: the sum of s q / (s + q) over squared distances q, with s =
- * `scaleSquared`. Writes 10 floats: the cost, its gradient over x, y and yaw, and half its approximate Hessian as xx, xy,
- * yy, x-yaw, y-yaw, yaw-yaw.
+ * `scaleSquared`. Writes 10 floats: the cost, its gradient over x, y and yaw, and half its approximate Hessian as xx,
+ * xy, yy, x-yaw, y-yaw, yaw-yaw.
  */
 export function linearize(scaleSquared: f32, out: usize): void {
   const scale = f32x4.splat(scaleSquared);

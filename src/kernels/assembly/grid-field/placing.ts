@@ -68,7 +68,10 @@ class Spline {
   }
 }
 
-/** Places the first `count` points, for the functions that follow. A point outside reads the margin, which is all misses. */
+/**
+ * Places the first `count` points, for the functions that follow. A point outside reads the margin, which is all
+ * misses.
+ */
 export function place(count: i32, x: f32, y: f32, cosine: f32, sine: f32): void {
   sensorX = x;
   sensorY = y;

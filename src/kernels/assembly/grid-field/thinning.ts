@@ -36,7 +36,9 @@ export function thin(points: usize, count: i32, side: f32, limit: f32, slots: us
   return <i32>(end - points) / 12;
 }
 
-/** Makes these the scan, about an origin and scaled. The order is bit-reversed, so any leading part is an even sample. */
+/**
+ * Makes these the scan, about an origin and scaled. The order is bit-reversed, so any leading part is an even sample.
+ */
 export function spreadOut(points: usize, count: i32, originX: f32, originY: f32, scale: f32): void {
   // The last vector's spare lanes lie outside any field.
   for (let spare = count; spare & 3; spare++) store<f32>(xs + 4 * spare, 1e9);

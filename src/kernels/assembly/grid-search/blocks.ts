@@ -22,7 +22,9 @@ export class Level {
   probes: usize;
   /** For each angle and point, a byte: the nearness from which the point costs nothing. */
   wanted: usize;
-  /** For each angle and four points, the boxes of their leaves as 16-bit integers: low xs, low ys, -high xs, -high ys. */
+  /**
+   * For each angle and four points, the boxes of their leaves as 16-bit integers: low xs, low ys, -high xs, -high ys.
+   */
   boxes: usize;
   /** Like `probes` and `wanted`, but for the angles of the level above: they bound four of this level's at once. */
   sieveProbes: usize;

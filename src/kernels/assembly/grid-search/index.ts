@@ -3,4 +3,4 @@ export { loadCount, MISS_COST, PROBE_BYTES, useLevel, useProbes, useWindow } fro
 export { NEARNESS, STRAIGHT } from '../grid-layout';
 export { aimProbes, mergeProbes } from './probes';
 export { correlate } from './correlative';
-export { bestCost, expand, popLeaf, seedRow, useQueues, ENTRY_BYTES } from './tree';
+export { bestCost, expand, isCrowded, popLeaf, trim, seedRow, useQueues, ENTRY_BYTES } from './tree';

@@ -22,6 +22,7 @@ let unused: usize = 0;
 let recycled: usize = 0;
 let room: i32 = 0;
 let capacity: i32 = 0;
+let leavesSinceTrim: i32 = 0;
 
 /** Empties the queues, which take 4 (buckets + 1) bytes a level: each bucket's first entry, then the lowest in use. */
 export function useQueues(queuesAt: usize, buckets: i32, top: i32, entries: usize, entryCount: i32): void {
@@ -30,6 +31,7 @@ export function useQueues(queuesAt: usize, buckets: i32, top: i32, entries: usiz
   topLevel = top;
   unused = entries + HEADER_BYTES;
   recycled = 0;
+  leavesSinceTrim = 0;
   room = capacity = entryCount;
   memory.fill(queues, 0, 4 * (buckets + 1) * (top + 1));
 }
@@ -49,6 +51,7 @@ export function bestCost(level: i32): i32 {
 
 function push(level: i32, cost: i32, entry: Entry): void {
   if (level > 0) cost -= cost % (level * BUCKET_WIDTH_PER_LEVEL);
+  else leavesSinceTrim++;
   const lowest = bucketAt(level, bucketCount);
   entry.next = load<usize>(bucketAt(level, cost));
   store<usize>(bucketAt(level, cost), changetype<usize>(entry));
@@ -156,6 +159,25 @@ export function expand(ceiling: i32, limit: i32): i32 {
     }
   }
   return expanded;
+}
+
+export function isCrowded(leaves: i32): bool {
+  return room < 4 * topLevel || leavesSinceTrim > leaves;
+}
+
+/** Lowers the ceiling to keep about the best `leaves` leaves, frees all that is over it, and returns it. */
+export function trim(ceiling: i32, leaves: i32): i32 {
+  leavesSinceTrim = 0;
+  for (let cost = 0; cost <= ceiling; cost++) {
+    for (let at = load<usize>(bucketAt(0, cost)); at; at = changetype<Entry>(at).next) leaves--;
+    if (leaves < 0) ceiling = max(cost - 1, bestCost(0));
+  }
+  for (let level = 0; level <= topLevel; level++) {
+    for (let cost = ceiling + 1; cost < bucketCount; cost++) {
+      while (load<usize>(bucketAt(level, cost))) release(pop(level, cost));
+    }
+  }
+  return ceiling;
 }
 
 /** Takes the best leaf, which must exist, and writes its x, y and angle to `out`. */
