@@ -53,6 +53,7 @@ export const DEFAULT_NOISE = {
   velocityPerSecond: 1,
   turnRate: 1,
   turnRatePerSecond: 1,
+  tipRatePerSecond: 0.3,
 };
 export type FilterNoise = typeof DEFAULT_NOISE;
 
@@ -183,12 +184,17 @@ export class PoseFilter {
     this.odometryScale += correction[ODOMETRY_SCALE];
   }
 
+  /** Wheels know nothing of slopes, so beside odometry the base goes on tipping at the estimated rate. */
+  get tipRateInMap(): Vec3 {
+    return [this.turnRateInMap[0], this.turnRateInMap[1], 0];
+  }
+
   private turnOver({ seconds, gyro, odometry }: MotionStep): Vec3 {
-    const turnInBase = gyro
-      ? scale(subtract(gyro, this.gyroBias), seconds)
-      : odometry && toRotationVector(odometry.orientation);
-    if (!turnInBase) return scale(this.turnRateInMap, seconds);
-    return this.planar ? [0, 0, turnInBase[2]] : rotate(this.mapFromBase.orientation, turnInBase);
+    const inMap = (turnInBase: Vec3): Vec3 =>
+      this.planar ? [0, 0, turnInBase[2]] : rotate(this.mapFromBase.orientation, turnInBase);
+    if (gyro) return inMap(scale(subtract(gyro, this.gyroBias), seconds));
+    if (odometry) return add(inMap(toRotationVector(odometry.orientation)), scale(this.tipRateInMap, seconds));
+    return scale(this.turnRateInMap, seconds);
   }
 
   private moveByOdometry(seconds: number, odometry: Pose, midway: Quat): Vec3 {
@@ -241,18 +247,20 @@ export class PoseFilter {
       covariance.coupleBlocks(ROTATION, GYRO_BIAS, toRotationMatrix(midway), -seconds);
       this.spread(ROTATION, this.turnAxes, this.noiseGain * noise.gyroPerSecond ** 2 * seconds);
       this.spread(GYRO_BIAS, this.turnAxes, noise.gyroBiasPerSecond ** 2 * seconds);
+      this.turnRateInMap = scale(turnInMap, 1 / seconds);
+      for (const axis of this.turnAxes) covariance.reset(TURN_RATE + axis, SENSED_RATE_SIGMA ** 2);
     } else if (odometry) {
       const variance =
         noise.odometryRadiansPerMetre ** 2 * norm(odometry.position) +
         noise.odometryRadiansPerRadian ** 2 * norm(turnInMap) +
         noise.odometryRadiansPerSecond ** 2 * seconds;
       this.spread(ROTATION, this.turnAxes, this.noiseGain * variance);
+      if (!this.planar) this.integrate(ROTATION, TURN_RATE, [0, 1], noise.tipRatePerSecond, seconds);
+      this.turnRateInMap = add(this.tipRateInMap, [0, 0, turnInMap[2] / seconds]);
+      covariance.reset(TURN_RATE + 2, SENSED_RATE_SIGMA ** 2);
     } else {
       this.integrate(ROTATION, TURN_RATE, this.turnAxes, noise.turnRatePerSecond, seconds);
-      return;
     }
-    this.turnRateInMap = scale(turnInMap, 1 / seconds);
-    for (const axis of this.turnAxes) covariance.reset(TURN_RATE + axis, SENSED_RATE_SIGMA ** 2);
   }
 
   /** Carries a block forward by its rate, which walks at random. */

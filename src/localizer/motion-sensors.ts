@@ -59,12 +59,14 @@ export class MotionSensors {
     const gyro = this.check.gyroProven ? this.imu.mean(from, to)?.gyro : undefined;
     const coasted = (rateInMap?: Vec3): Vec3 =>
       filter && rateInMap ? scale(rotate(conjugate(filter.mapFromBase.orientation), rateInMap), seconds) : [0, 0, 0];
-    return {
-      position: odometry?.position ?? coasted(filter?.velocityInMap),
-      orientation: gyro
-        ? fromRotationVector(scale(subtract(gyro, filter?.gyroBias ?? [0, 0, 0]), seconds))
-        : (odometry?.orientation ?? fromRotationVector(coasted(filter?.turnRateInMap))),
-    };
+    const position = odometry?.position ?? coasted(filter?.velocityInMap);
+    if (gyro)
+      return {
+        position,
+        orientation: fromRotationVector(scale(subtract(gyro, filter?.gyroBias ?? [0, 0, 0]), seconds)),
+      };
+    if (!odometry) return { position, orientation: fromRotationVector(coasted(filter?.turnRateInMap)) };
+    return { position, orientation: multiply(fromRotationVector(coasted(filter?.tipRateInMap)), odometry.orientation) };
   }
 
   /** Holds the IMU to two successive matches. */

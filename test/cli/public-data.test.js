@@ -16,6 +16,7 @@ const REPORT_PEAK = `data:text/javascript,process.on('exit',()=>console.error('p
 
 const inCase = (name, file) => dataPath('cases', name, file);
 const isTrusted = ({ confidence }) => confidence >= 60;
+const isDistrusted = (row) => !isTrusted(row);
 const isRight = ({ metres, radians }) => metres < 0.3 && radians < 5 * DEGREE;
 const isWrong = ({ metres, radians }) => metres > 0.5 || radians > 15 * DEGREE;
 const after = (events, seconds) => (row) => events.every((at) => row.stamp < at || row.stamp >= at + seconds);
@@ -83,6 +84,20 @@ describeWithData('on public recordings, scanlock', () => {
       assertNoneTrustedAndWrong(errors.filter(after(jumps, SECONDS_TO_NOTICE)));
     });
   }
+
+  for (const [name, other] of [
+    ['intel', 'fr079'],
+    ['fr079', 'seattle'],
+    ['seattle', 'intel'],
+  ]) {
+    it(`does not trust the single scans of ${name} on the map of ${other}`, () => {
+      assertShare(locate([inCase(name, 'queries.mcap')], inCase(other, 'map.yaml')), isDistrusted, 98);
+    });
+  }
+
+  it("does not trust a run on another building's map", () => {
+    assertShare(replay(inCase('fr079', 'upside-down.mcap'), inCase('seattle', 'map.yaml')).rows, isDistrusted, 99);
+  });
 
   it('follows the street run of kaist in 3D, with no IMU or odometry', async () => {
     const { rows } = replay(inCase('kaist', 'run.mcap'), inCase('kaist', 'map.pcd'));

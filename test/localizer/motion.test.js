@@ -3,7 +3,7 @@ import { readWorld } from '../../dist/formats/world/world-file.js';
 import { between, fromRollPitchYaw, IDENTITY, rotate, scale } from '../../dist/geometry/pose.js';
 import { WAREHOUSE_WORLD } from '../../dist/runtime/bundled.js';
 import { INDOOR_WHEELS } from '../../dist/sim/wheel-odometry.js';
-import { at, drive, during, rmsOf, siteOf, statesOf, worstMetres } from './drive.js';
+import { at, drive, during, rmsOf, siteOf, statesOf, worstMetres } from '../support/drive.js';
 
 const SLIPPING = { ...INDOOR_WHEELS, slipsPerSecond: 1, slip: 0.6 };
 /** Loops about the origin, turning at up to 3 rad/s. */

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { diagonalMatrix } from '../../dist/geometry/matrix.js';
 import { IDENTITY } from '../../dist/geometry/pose.js';
 import { inlineExecutor } from '../../dist/localizer/inline-executor.js';
-import { at, drive, during, siteOf, statesOf, worldOf, worstMetres } from './drive.js';
+import { at, drive, during, siteOf, statesOf, worldOf, worstMetres } from '../support/drive.js';
 
 // Two identical rooms open south, through a dog-leg, on to a hall that is like nothing else.
 const room = (x) =>

@@ -61,10 +61,12 @@ export function drive({ world, matcher }, options) {
         baseFromSensor,
         planar: spec.elevations.count === 1,
       });
+      const startedMs = performance.now();
       const estimate = sent ? localizer.addSweep(sent) : localizer.estimateAt(stamp);
+      const ms = performance.now() - startedMs;
       const pose = estimate.motion?.mapFromBase;
       const metres = pose ? metresBetween(pose, truth) : Infinity;
-      rows.push({ ...estimate, truth, metres, radians: pose ? radiansBetween(pose, truth) : Infinity });
+      rows.push({ ...estimate, truth, ms, metres, radians: pose ? radiansBetween(pose, truth) : Infinity });
     }
   }
   return { rows, events, localizer };
