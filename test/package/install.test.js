@@ -35,7 +35,7 @@ function run(cwd, [command, ...args], env = {}) {
     timeout: INSTALL_MILLISECONDS,
     maxBuffer: 1 << 28,
   });
-  assert.equal(status, 0, `${command} ${args.join(' ')}: ${error ?? stderr.slice(-4000)}`);
+  assert.equal(status, 0, `${command} ${args.join(' ')}: ${error ?? (stdout + stderr).slice(-4000)}`);
   return stdout;
 }
 
