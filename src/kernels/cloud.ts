@@ -34,7 +34,7 @@ export interface CloudKernel {
   floorBelow(field: number, pose: number): number;
   judge(fields: number, points: number, count: number, pose: number, metres: number, counts: number): void;
 
-  aimPoints(job: number, points: number, turns: number): void;
+  aimPoints(job: number, points: number, turns: number, firstForLeaves: number): void;
   searchPatch(job: number, x: number, y: number, z: number, scratch: number, result: number): void;
 }
 

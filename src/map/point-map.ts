@@ -18,7 +18,7 @@ const FINEST_CELL_METRES = 0.25;
 const COARSEST_CELL_METRES = 1;
 /** A finer tier with more tiles costs more time than it saves. */
 const MAX_FINE_TILES = 2500;
-const MAX_TILES = 60_000;
+const MAX_TILES = 30_000;
 
 export interface DistanceField {
   readonly voxelMetres: number;

@@ -99,6 +99,16 @@ describeWithData('on public recordings, scanlock', () => {
     assertShare(replay(inCase('fr079', 'upside-down.mcap'), inCase('seattle', 'map.yaml')).rows, isDistrusted, 99);
   });
 
+  for (const name of ['kaist', 'hku']) {
+    it(`locates the single 3D scans of ${name}`, async () => {
+      const rows = locate([inCase(name, 'queries.mcap')], inCase(name, 'map.pcd'));
+      const errors = await errorsOf(rows, inCase(name, 'queries.tum'));
+      assertShare(errors, isRight, 97);
+      assertMedianError(errors, 0.03);
+      assertNoneTrustedAndWrong(errors);
+    });
+  }
+
   it('follows the street run of kaist in 3D, with no IMU or odometry', async () => {
     const { rows } = replay(inCase('kaist', 'run.mcap'), inCase('kaist', 'map.pcd'));
     const errors = await errorsOf(rows, inCase('kaist', 'run.tum'));

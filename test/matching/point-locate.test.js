@@ -86,6 +86,21 @@ describe('locating on a point map', () => {
     assertPoseClose(matches[0].mapFromBase, pose, 0.02);
   });
 
+  it('lists both copies for a scan that is tilted more than it says', () => {
+    const twins = new PointMatcher(preparePointMap(doubled(map, [300.1, 200.2, 0.13])));
+    for (const roll of [0.04, 0.08, 0.15]) {
+      const { matches } = twins.locate(scanAt({ ...randomPose(), orientation: fromRollPitchYaw(roll, 0, 1) }), {});
+      assert.equal(matches.filter(({ score }) => score > 0.95).length, 2);
+    }
+  });
+
+  it('stops at its budget of nodes, and then says that it is not complete', () => {
+    const other = clutteredHall(4, { length: 9, width: 30 });
+    const scan = scannerOf(other.bodies)(other.randomPose());
+    const { complete, unlistedScore, matches } = matcher.locate(scan, {});
+    assert.ok(!complete && unlistedScore > (matches[0]?.score ?? 0));
+  });
+
   it('does not trust one of many identical aisles, and owns up to those it leaves out', () => {
     const racks = Array.from({ length: 24 }, (_, i) => box([12, 1, 4], 0, 4 * i - 46));
     const aisles = [...hall(12, 96), ...racks];

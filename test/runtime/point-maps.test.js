@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import { Worker } from 'node:worker_threads';
 import { writeMap } from '../../dist/formats/map-file.js';
 import { preparePointMap } from '../../dist/map/point-map.js';
 import { PointMatcher } from '../../dist/matching/point-matcher.js';
@@ -133,6 +134,28 @@ describe('search threads', () => {
       await close();
     }
     assert.deepEqual(lines, []);
+  });
+
+  it('do again a patch that a thread claimed and died with', async () => {
+    const matcher = new PointMatcher(prepared);
+    const modules = ['kernels/arena.js', 'matching/points/patch-pool.js'].map((path) =>
+      import.meta.resolve(`../../dist/${path}`),
+    );
+    const doomed = `
+      const { parentPort, workerData: { modules, memory, seat } } = require('node:worker_threads');
+      Promise.all(modules.map((url) => import(url))).then(([{ Arena }, { servePatches }]) => {
+        parentPort.postMessage('ready');
+        servePatches({ arena: new Arena(memory), kernel: { searchPatch: () => process.exit(7) } }, seat);
+      });`;
+    const workerData = { modules, memory: prepared.memory, seat: matcher.pool.addSeat() };
+    const worker = new Worker(doomed, { eval: true, workerData });
+    const ended = once(worker, 'exit');
+    await once(worker, 'message');
+    assert.deepEqual(
+      scans.map((scan) => matcher.locate(scan, {})),
+      expected,
+    );
+    assert.deepEqual(await ended, [7]);
   });
 
   it('give the same result when one is killed during a search, and replace it', async () => {

@@ -39,26 +39,29 @@ export class PlaceList {
     return Math.max(LEAST_SCORE, leastScore, Math.min(rival, runnerUp));
   }
 
-  hasNear(pose: Pose, metres: number, radians: number): boolean {
-    return this.places.some(
+  near(pose: Pose, metres: number, radians: number): Place | undefined {
+    return this.places.find(
       (place) => metresBetween(place.pose, pose) < metres && radiansBetween(place.pose, pose) < radians,
     );
   }
 
-  /** Refines a start whose points are up to `metres` off. False if it gave up early, on a known place or no rival. */
-  add(start: Pose, metres: number): boolean {
+  /** Refines a start whose points are up to `metres` off. Returns the place that it led to, new or known, if any. */
+  add(start: Pose, metres: number): Place | undefined {
     const stages = this.refinement.stagesFrom(metres, SCREENING);
     const { window } = this.request;
     let pose = this.refinement.withKnownHeight(start, window?.mapFromBase);
     for (const stage of stages) {
       const refined = this.refinement.descend(pose, stage);
       pose = refined.pose;
-      if (this.hasNear(pose, SAME_PLACE.metres, SAME_PLACE.radians)) return false;
-      if (stage !== stages.at(-1) && refined.inlierShare < this.soughtScore - SCREEN_SLACK) return false;
+      const known = this.near(pose, SAME_PLACE.metres, SAME_PLACE.radians);
+      if (known) return known;
+      if (stage !== stages.at(-1) && refined.inlierShare < this.soughtScore - SCREEN_SLACK) return undefined;
     }
-    if (!window || isInside(pose, window)) this.places.push(this.evidence.score(pose));
+    if (window && !isInside(pose, window)) return undefined;
+    const place = this.evidence.score(pose);
+    this.places.push(place);
     this.places.sort((a, b) => b.score - a.score);
-    return true;
+    return place;
   }
 }
 

@@ -5,6 +5,7 @@
 // changes only between batches, which makes the result the same however a batch is worked out.
 import type { Effort } from './effort.js';
 import { type Batch, type BatchResult, MAX_BATCH_PATCHES } from './patch-pool.js';
+import type { Place } from './evidence.js';
 import type { PlaceList } from './place-list.js';
 import { MAX_MISSES, missesOf, type SearchJob } from './search-job.js';
 import { SEARCH_POINTS } from './search-points.js';
@@ -13,7 +14,7 @@ import { SEARCH_POINTS } from './search-points.js';
 export type Searching<Result> = Generator<Batch, Result, BatchResult>;
 
 /** On a map that is up to date the true place is within this, and the pass that finds it is cheap. */
-const FIRST_LIMIT = 8;
+const FIRST_LIMIT = 7;
 /** A place that needs no greater depth than this is good enough to go there in one pass. */
 const SHALLOW_MISSES = 40;
 const LIMIT_GROWTH = 1.7;
@@ -28,7 +29,7 @@ const NODES_PER_START = 400;
 /** The best few leaves are refined even if the budget is spent, since they are the answer so far. */
 const FREE_STARTS = 8;
 /** A leaf this many cells and yaw steps from a known place would only lead there again. */
-const KNOWN = { cells: 2, steps: 4 };
+const KNOWN = { cells: 1, steps: 2 };
 
 interface Leaf {
   readonly tile: Int32Array;
@@ -40,6 +41,8 @@ interface Leaf {
 export class PlaceSearch {
   /** Every leaf with up to this many misses has been dealt with. */
   private settled = -1;
+  /** The fewest misses of a leaf that has led to each place. */
+  private readonly missesAt = new Map<Place, number>();
   private readonly refined = { started: 0, scored: 0 };
 
   constructor(
@@ -50,7 +53,7 @@ export class PlaceSearch {
 
   /** The score that a place it has not got to may have. A point that a leaf misses is on no surface. */
   get openScore(): number {
-    return 1 - (this.settled + 1) / SEARCH_POINTS;
+    return Math.min(1, 1 - (this.settled + 1 - this.excessMisses) / SEARCH_POINTS);
   }
 
   isDone(mostMisses: number): boolean {
@@ -66,14 +69,20 @@ export class PlaceSearch {
       const wanted = Math.min(this.depth(mostMisses), isLast ? MAX_MISSES : next);
       const { leaves, limit } = yield* this.pass(patches, wanted);
       if (limit === undefined) continue;
-      const reached = this.refineLeaves(leaves);
-      this.settled = Math.max(this.settled, Math.min(limit, reached));
-      if (this.settled < Math.min(wanted, this.neededLimit)) return;
+      const reached = Math.min(limit, this.refineLeaves(leaves));
+      if (reached <= this.settled) return;
+      this.settled = reached;
     }
   }
 
   private get neededLimit(): number {
-    return Math.min(MAX_MISSES, Math.floor(SEARCH_POINTS * (1 - this.list.soughtScore)));
+    return Math.min(MAX_MISSES, Math.floor(SEARCH_POINTS * (1 - this.list.soughtScore) + this.excessMisses));
+  }
+
+  /** What the best place misses beyond its misfit, as when the tilt is a little off. Its rivals will miss that too. */
+  private get excessMisses(): number {
+    const { places, bestScore } = this.list;
+    return Math.max(0, (this.missesAt.get(places[0]) ?? 0) - SEARCH_POINTS * (1 - bestScore));
   }
 
   /** A search that has found a good place goes on to its rivals, however little was asked of it. */
@@ -143,9 +152,14 @@ export class PlaceSearch {
     const { cellMetres } = job.tier;
     const pose = job.poseOf(leaf.tile, leaf.word);
     leaf.isTried = true;
-    if (list.hasNear(pose, KNOWN.cells * cellMetres, KNOWN.steps * job.stepRadians)) return;
-    this.refined.started++;
-    this.effort.budgetNodes -= NODES_PER_START;
-    if (list.add(pose, cellMetres)) this.refined.scored++;
+    let place = list.near(pose, KNOWN.cells * cellMetres, KNOWN.steps * job.stepRadians);
+    if (!place) {
+      const known = list.places.length;
+      place = list.add(pose, cellMetres);
+      this.refined.started++;
+      this.refined.scored += list.places.length - known;
+      this.effort.budgetNodes -= NODES_PER_START;
+    }
+    if (place) this.missesAt.set(place, Math.min(missesOf(leaf.word), this.missesAt.get(place) ?? Infinity));
   }
 }

@@ -19,7 +19,7 @@ import {
 import { NODE_CELLS, type SearchTier, TILE_NODES } from '../../map/points/search-tier.js';
 import type { Workspace } from '../../map/points/voxel-table.js';
 import type { PoseWindow } from '../matcher.js';
-import { SEARCH_POINTS, type SearchPoints } from './search-points.js';
+import { FLOOR_POINTS, SEARCH_POINTS, type SearchPoints } from './search-points.js';
 
 /** The counters have six bits. */
 export const MAX_MISSES = 63;
@@ -101,7 +101,8 @@ export class SearchJob {
     this.header.set([...tables, SEARCH_POINTS, yawCount, yawsPerSector, 0, ...low, ...high]);
     this.aimCount++;
     this.points.set(chosen.points);
-    this.space.kernel.aimPoints(this.header.byteOffset, this.points.byteOffset, this.turns.byteOffset);
+    // The floor drops nodes at a wrong height, and has little left to say about their leaves.
+    this.space.kernel.aimPoints(this.header.byteOffset, this.points.byteOffset, this.turns.byteOffset, FLOOR_POINTS);
 
     const patches = this.space.arena.view(Int32Array, tier.patches.address, 3 * tier.patches.count);
     if (!window) return patches;

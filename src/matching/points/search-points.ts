@@ -6,13 +6,13 @@ import { pointAt, type ScanSample } from './scan-sample.js';
 
 export const SEARCH_POINTS = 128;
 /** Enough for a wrong height to be dropped on these alone. */
-const FLOOR_POINTS = 16;
+export const FLOOR_POINTS = 16;
 /** The floor is used out to where a tilt of 0.02 rad moves it by half a cell. */
 const FLOOR_REACH_CELLS = 25;
 const SMALL_MAP_PATCHES = 1000;
 const CANDIDATES = 512;
-/** Every yaw step must suit the farthest point, so the last few are not worth their cost. */
-const KEPT_SHARE = 0.85;
+/** The tier reaches most points. Within its reach nearly all are kept, since the far ones tell places apart best. */
+const KEPT_SHARE = { tier: 0.85, search: 0.97 };
 /** With fewer upright points, the scene is open ground, and its shape is all there is to match. */
 const MIN_UPRIGHT = 8;
 
@@ -50,8 +50,8 @@ export function chooseSearchPoints(
     return (quantile(values, 0.1) + quantile(values, 0.9)) / 2;
   });
   const radiusOf = (point: Vec3): number => Math.sqrt((point[0] - x) ** 2 + (point[1] - y) ** 2);
-  const wanted = quantile(leading.map(radiusOf), KEPT_SHARE);
-  const tier = tiers.find((tier) => suits(tier, wanted)) ?? tiers[tiers.length - 1];
+  const [most, wanted] = [KEPT_SHARE.tier, KEPT_SHARE.search].map((share) => quantile(leading.map(radiusOf), share));
+  const tier = tiers.find((tier) => suits(tier, most)) ?? tiers[tiers.length - 1];
   const { cellMetres } = tier;
   const radius = Math.min(REACH_CELLS * cellMetres, Math.max(wanted, (REACH_CELLS / 4) * cellMetres));
   const middle = quantile(

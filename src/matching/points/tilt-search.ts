@@ -13,7 +13,7 @@ import { levelling, TILT_REACH_RADIANS, upOf, upsAround, upsOfPlanes } from './t
 /** Below this score nothing fits. */
 const FITTING_SCORE = 0.6;
 /** A hall fits itself upside down fairly well, so short of this the tilts that the scan suggests are tried. */
-const CONVINCING = { score: 0.85, leadOverNext: 0.05, scoreAmongEquals: 0.95 };
+const CONVINCING = { score: 0.75, leadOverNext: 0.08, scoreAmongEquals: 0.95 };
 /** A ramp or a crooked mount. */
 const MILD_TILT_RADIANS = 0.2;
 /** A tilt that is only a guess is searched to this many misses. */
@@ -47,22 +47,29 @@ export class TiltSearch {
     const { sample, effort } = this.parts;
     const budget = effort.budgetNodes;
     yield* this.at(expected, PROBE_MISSES);
-    if (this.convinces || sample.isSinglePlane) return yield* this.near(expected);
+    if (sample.isSinglePlane || (this.convinces && isNear(this.bestUp, expected, MILD_TILT_RADIANS))) {
+      return yield* this.near(expected);
+    }
 
     // A plane that is level as expected suggests a changed scene more than a wrong tilt.
     const guesses = upsOfPlanes(sample, expected);
     const seemsLevel = guesses.length > 0 && isNear(guesses[0], expected, TILT_REACH_RADIANS);
+    // Each stage has a budget of its own, so that a fruitless one can't starve the next.
+    const allow = (share: number): number => (effort.budgetNodes = effort.nodesExpanded + share * budget);
+    allow(0.5);
     if (!seemsLevel) yield* this.probeAll(guesses);
-    const open = this.convinces ? 1 : yield* this.at(expected, MAX_MISSES);
-    effort.budgetNodes = effort.nodesExpanded + budget / 2;
+    allow(1);
+    const isElsewhere = this.convinces && !isNear(this.bestUp, expected, TILT_REACH_RADIANS);
+    const open = isElsewhere ? 1 : yield* this.at(expected, MAX_MISSES);
+    allow(0.5);
     if (seemsLevel) yield* this.probeAll(guesses);
     for (const up of upsAround(expected)) {
       if (this.fits) break;
       if (effort.isSpent) return 1;
       yield* this.at(up, PROBE_MISSES, TILT_REACH_RADIANS / 2);
     }
-    effort.budgetNodes += budget / 2;
-    if (!this.fits) return open;
+    if (!this.fits || isNear(this.bestUp, expected, TILT_REACH_RADIANS)) return open;
+    allow(1);
     const openAtBest = yield* this.atBest();
     // Once the expected tilt is given up, a fair fit says nothing against a good one at a tilt that was not tried.
     return this.convinces || isNear(this.bestUp, expected, MILD_TILT_RADIANS) ? openAtBest : 1;

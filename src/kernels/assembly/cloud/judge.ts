@@ -41,14 +41,14 @@ export function judge(fields: usize, points: usize, count: u32, pose: usize, met
 function crossesSurface(field: usize, coarsest: usize, start: v128, direction: v128, range: f32): bool {
   const voxel = Table.metres(field);
   const stride = Table.metres(coarsest);
-  let step: f32 = 0;
-  for (let along: f32 = 2 * voxel; along < range; along += step) {
+  for (let next: f32 = 2 * voxel; next < range;) {
+    const along = next;
     const point = f32x4.add(start, Vector.scale(direction, along));
     // Outside the coarsest field no surface is within one of its voxels, and above its planes none is nearer than they.
     const coarse = Field.plane(coarsest, point);
     const clearance: f32 = coarse & FLAT ? abs(Field.metres(coarsest, coarse, point)) : coarse ? 0 : stride;
     // The finest is at least two voxels thick about a surface, so steps of two can't miss it.
-    step = max<f32>(2 * voxel, min(clearance, stride));
+    next += max<f32>(2 * voxel, min(clearance, stride));
     if (clearance > 0.5 * stride + voxel) continue;
     const plane = Field.plane(field, point);
     if (!(plane & FLAT)) continue;

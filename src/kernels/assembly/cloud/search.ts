@@ -172,8 +172,8 @@ function gatherTiles(job: usize, x: i32, y: i32, z: i32, scratch: usize): bool {
 
 /** Spreads sixteen bits over the bytes, and gives those bytes the value `byte`. */
 function bytesWhere(bits: u32, byte: u32): v128 {
-  const halves = i8x16.swizzle(i16x8.splat(bits as i16), i64x2(0, 0x0101010101010101));
-  const chosen = i8x16.ne(v128.and(halves, i64x2.splat(0x8040201008040201)), i32x4.splat(0));
+  const halves = i8x16.swizzle(i16x8.splat(bits as i16), i32x4(0, 0, 0x01010101, 0x01010101));
+  const chosen = i8x16.ne(v128.and(halves, i32x4(0x08040201, 0x80402010, 0x08040201, 0x80402010)), i32x4.splat(0));
   return v128.and(chosen, i8x16.splat(byte as i8));
 }
 
@@ -244,8 +244,9 @@ export function searchPatch(job: usize, x: i32, y: i32, z: i32, scratch: usize, 
 /**
  * Works out where each point looks at each yaw. `points` has x, y, z in leaf cells about the pivot, and the channel.
  * `turns` has a cosine and a sine for each node's yaw and then for each of its four leaves.
+ * Leaves test the points from `firstForLeaves` on, and those before it last.
  */
-export function aimPoints(job: usize, points: usize, turns: usize): void {
+export function aimPoints(job: usize, points: usize, turns: usize, firstForLeaves: u32): void {
   const count = Job.pointCount(job);
   memory.fill(job + 64, 0, LAYERS);
   for (let i: u32 = 0; i < count; i++) {
@@ -254,6 +255,7 @@ export function aimPoints(job: usize, points: usize, turns: usize): void {
     const z = floor(load<f32>(points + 16 * i, 8)) as i32;
     const layer = 2 * ((z >> 2) + 16) + (load<f32>(points + 16 * i, 12) as i32);
     store<u8>(job + layer, Job.pointsInLayer(job, layer) + 1, 64);
+    const leafOrder = (i + count - firstForLeaves) % count;
     for (let turn: u32 = 0; turn < 5 * Job.yawCount(job); turn++) {
       const cosine = load<f32>(turns + 8 * turn);
       const sine = load<f32>(turns + 8 * turn, 4);
@@ -271,7 +273,7 @@ export function aimPoints(job: usize, points: usize, turns: usize): void {
         store<u32>(Job.nodePoints(job) + 4 * (yaw * count + i), tile | ((256 * phase + 32 * row + column) << 16));
       } else {
         const inBrick = (8 * (z & 3) + (cellY & 3)) | ((cellX & 3) << 5);
-        const entry = Job.leafPoints(job) + 8 * ((2 * yaw + (leaf >> 1)) * count + i) + 4 * (leaf & 1);
+        const entry = Job.leafPoints(job) + 8 * ((2 * yaw + (leaf >> 1)) * count + leafOrder) + 4 * (leaf & 1);
         store<u32>(entry, tile | ((32 * row + column) << 13) | (inBrick << 21));
       }
     }

@@ -36,7 +36,7 @@ export function finishCentroids(table: usize): void {
 
 /** The voxels of a brick that touch its neighbour on the side (x, y, z). */
 function facing(x: i32, y: i32, z: i32): u64 {
-  const alongX: u64 = x ? (0x1111111111111111 as u64) << (x > 0 ? 3 : 0) : -1;
+  const alongX: u64 = x ? ((0x11111111 as u64) * 0x100000001) << (x > 0 ? 3 : 0) : -1;
   const alongY: u64 = y ? (0x000f000f000f000f as u64) << (y > 0 ? 12 : 0) : -1;
   const alongZ: u64 = z ? (0xffff as u64) << (z > 0 ? 48 : 0) : -1;
   return alongX & alongY & alongZ;

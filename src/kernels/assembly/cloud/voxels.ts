@@ -2,6 +2,7 @@
 // voxels lie together in bit order, so an empty voxel costs nothing.
 
 export const BRICK_BYTES: u32 = 20;
+const GOLDEN_RATIO: i64 = ((0x61c88646 as i64) << 32) | 0x80b583eb;
 const KEY_BIAS: i64 = (1 << 20) + ((1 as i64) << 41) + ((1 as i64) << 62);
 
 /** The words of a table's header, as kernels/cloud.ts writes them. */
@@ -27,7 +28,7 @@ export class Table {
 
   /** The slot that holds the key's brick number, counted from 1, or the empty one where it belongs. */
   @inline static slotOf(table: usize, key: i64): usize {
-    let hash = ((key * 0x61c8864680b583eb) >>> 36) as u32;
+    let hash = ((key * GOLDEN_RATIO) >>> 36) as u32;
     let slot: usize;
     let number: u32;
     do {
