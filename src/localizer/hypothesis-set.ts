@@ -13,6 +13,8 @@ const EXCELLENCE_WEIGHT = 2;
  * robot may be in an unmapped copy of the building, and one of them will fit well for a few metres by chance.
  */
 const offMapLeadLimit = (score: number): number => Math.max(0.1, Math.min(1, 4 * (score - 0.45)));
+/** Past this many views in which nothing stood out, the map is likely another building's, whatever the scores. */
+const STRANGE = { views: 10, leadPerView: 0.05 };
 /** A track is established once it is this far ahead on the map, and has been trusted through this many views. */
 const ESTABLISHED = { lead: 0.45, views: 1.5 };
 /** What an unbroken track keeps when its fit breaks: just enough to decide among twins. */
@@ -38,6 +40,7 @@ export class HypothesisSet {
   unlistedGap = 0;
 
   private trustedViews = 0;
+  private strangeViews = 0;
 
   constructor(private readonly capacity: number) {}
 
@@ -71,6 +74,7 @@ export class HypothesisSet {
       if (disproved) this.demote(member, 0);
       else if (member.broke) this.demote(member, BROKEN_LEAD);
     }
+    this.dropDead();
     const { followed, scoreToBeat } = this;
     if (followed && scoreToBeat !== undefined) followed.view = evidenceOf(scoreToBeat);
 
@@ -82,6 +86,8 @@ export class HypothesisSet {
       const floor = Math.min(member.pastOnMap, -offMapLeadLimit(member.score));
       member.pastOnMap = Math.max(floor, Math.min(MAX_PAST_LEAD, pastOnMap));
     }
+    const onMap = this.members.some(({ pastOnMap }) => pastOnMap >= ESTABLISHED.lead);
+    this.strangeViews = onMap ? 0 : this.strangeViews + viewShare;
     const unchallenged = this.established && this.members.length === 1;
     this.unlistedPast -= viewShare * (unchallenged ? CLEAR_LEAD : this.unlistedGap);
     this.settle();
@@ -103,7 +109,8 @@ export class HypothesisSet {
   /** Takes in a place that a search found. A sibling is the track whose dead reckoning allows it. */
   add(found: Hypothesis, sibling?: Hypothesis): void {
     found.past = sibling?.past ?? this.unlistedPast;
-    found.pastOnMap = Math.min(0, this.leader?.pastOnMap ?? 0);
+    const strangeness = Math.min(1, STRANGE.leadPerView * (this.strangeViews - STRANGE.views));
+    found.pastOnMap = Math.min(0, this.leader?.pastOnMap ?? 0, -strangeness);
     this.members.push(found);
   }
 
@@ -130,6 +137,14 @@ export class HypothesisSet {
     for (const member of this.members) member.past = Math.max(-MAX_PAST_LEAD, member.past - top);
     this.unlistedPast = Math.max(-MAX_PAST_LEAD, this.unlistedPast - top);
     if (this.members.length > 1) this.prune();
+  }
+
+  /** A place that the scans no longer match needs ever wider windows, and a search would find it again anyway. */
+  private dropDead(): void {
+    if (this.followed && this.followed.misses > 0 && isLost(this.followed.filter)) this.followed = undefined;
+    this.members = this.members.filter(
+      (member) => member === this.followed || member.hinted || member.misses < REFUTING_SCANS,
+    );
   }
 
   private doubt(): void {

@@ -68,12 +68,12 @@ export class Hypothesis {
   unsearchedWindow: PoseWindow | undefined;
   /** The newest match, if it was good enough to correct the filter. */
   matched: StampedPose | undefined;
+  lastMatchStamp = Infinity;
   sightings = 0;
   /** Scans in a row that it could not be matched to. */
   misses = 0;
   /** Whether the newest scan fitted abruptly worse, in a way that an obstacle in the view cannot cause. */
   broke = false;
-  private lastMatchStamp = Infinity;
   private fitness = 0;
   private worseningVariance = 0;
 

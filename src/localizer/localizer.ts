@@ -43,6 +43,9 @@ const HINT_FIT_MARK = 75;
 /** A pose that stays trusted at rest becomes an unbroken track all the same, only slowly. */
 const TRUSTED_VIEWS_PER_SECOND = 0.3;
 const STALE_SECONDS = 0.5;
+/** No pose is given on dead reckoning alone for longer than this. */
+const MAX_UNMATCHED_SECONDS = 10;
+const TOO_UNCERTAIN = 'Dead reckoning has become too uncertain.';
 
 export interface LocalizerOptions {
   readonly map: LocalizerMap;
@@ -58,6 +61,9 @@ interface GivenPose {
   readonly sigmaRadians: number;
   readonly hinted: boolean;
 }
+
+const isAdrift = ({ lastMatchStamp }: Hypothesis, filter: PoseFilter): boolean =>
+  isLost(filter) || filter.stamp - lastMatchStamp > MAX_UNMATCHED_SECONDS;
 
 /** Finds and follows the robot. Give it the IMU and odometry up to a sweep's end before the sweep, where possible. */
 export class Localizer {
@@ -105,7 +111,10 @@ export class Localizer {
     this.head = undefined;
     if (scan.points.length < 3 * MIN_POINTS) {
       for (const { filter } of this.set.members) this.sensors.advance(filter, stamp);
-      return this.estimateAt(sweep.stamp);
+      const estimate = this.estimateAt(sweep.stamp);
+      this.confidence = estimate.confidence;
+      this.enter(estimate.state, 'The scans are empty.');
+      return estimate;
     }
 
     const seconds = Number.isFinite(this.sightStamp) ? Math.min(2, stamp - this.sightStamp) : 0;
@@ -129,7 +138,7 @@ export class Localizer {
 
     const filter = this.filterAt(followed, stamp);
     confidence = Math.floor(Math.min(confidence, spreadMark(filter.sigmaMetres, filter.sigmaRadians)));
-    if (isLost(filter)) return { stamp, state: 'searching', confidence, fit: followed.fit };
+    if (isAdrift(followed, filter)) return { stamp, state: 'searching', confidence, fit: followed.fit };
     const state = confidence >= TRUSTED_CONFIDENCE ? 'tracking' : 'degraded';
     return { stamp, state, confidence, motion: this.motionOf(filter, stamp), fit: followed.fit };
   }
@@ -242,7 +251,11 @@ export class Localizer {
   private decide(viewShare: number): void {
     const { set } = this;
     const { leader, followed } = set;
-    if (!leader) return;
+    if (!followed) this.enter('searching', TOO_UNCERTAIN);
+    if (!leader) {
+      this.confidence = 0;
+      return;
+    }
     const moving = followed !== undefined && leader !== followed;
     const confidence = this.confidenceIn(leader);
     if (confidence >= TRUSTED_CONFIDENCE && !(moving && leader.sightings < RELOCATING_SCANS)) {
@@ -258,7 +271,7 @@ export class Localizer {
     }
     if (followed && this.state !== 'searching') {
       if (followed.refuted) this.enter('searching', 'The scan contradicts the pose.');
-      else if (isLost(followed.filter)) this.enter('searching', 'Dead reckoning has become too uncertain.');
+      else if (isAdrift(followed, followed.filter)) this.enter('searching', TOO_UNCERTAIN);
       else if (set.leadOf(followed) < -CLEAR_LEAD) this.enter('searching', 'Another place fits better.');
       else this.enter('degraded', 'The pose is in doubt; dead reckoning.');
     }

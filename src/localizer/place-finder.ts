@@ -1,5 +1,5 @@
 import { norm, type Quat, toRotationVector } from '../geometry/pose.js';
-import { evidenceOf } from '../matching/evidence-scale.js';
+import { CLEAR_LEAD, evidenceOf } from '../matching/evidence-scale.js';
 import type { Match, PoseWindow, Scan, SearchRequest } from '../matching/matcher.js';
 import { unlistedScoreOf } from './confidence.js';
 import { PoseFilter } from './filter.js';
@@ -16,8 +16,10 @@ const LEVEL_RADIANS = 0.02;
 
 /** While the place is in question the map is searched at each part of a new view, and now and then at rest. */
 const RETRY = { views: 0.25, seconds: 0.5 };
-/** After this many searches in vain, each wait is this many times as long. */
-const BACK_OFF = { searches: 20, factor: 4 };
+/** Each so many searches in vain lengthen the wait, up to a limit. */
+const BACK_OFF = { searches: 20, factor: 3 };
+/** Seeking a poor fit costs a hundred times more than a fair one, so ever fewer searches in vain go that deep. */
+const SHALLOW = { score: 0.55, searches: 20, mostInRow: 30 };
 /** An established track is checked this often, unless it fits so well that nothing could be clearly better. */
 const AUDIT = { seconds: 1, belowScore: 0.88 };
 
@@ -39,6 +41,7 @@ export class PlaceFinder {
   private lastStamp = -Infinity;
   private viewsSince = 0;
   private vainSearches = 0;
+  private shallowInRow = 0;
 
   constructor(
     private readonly map: LocalizerMap,
@@ -85,7 +88,7 @@ export class PlaceFinder {
     const { scoreToBeat } = this.set;
     if (waited === Infinity) return true;
     if (scoreToBeat !== undefined) return scoreToBeat < AUDIT.belowScore && waited >= AUDIT.seconds;
-    const patience = this.vainSearches > BACK_OFF.searches ? BACK_OFF.factor : 1;
+    const patience = Math.max(1, Math.min(BACK_OFF.factor, this.vainSearches / BACK_OFF.searches));
     return waited >= patience * RETRY.seconds || this.viewsSince >= patience * RETRY.views;
   }
 
@@ -105,7 +108,7 @@ export class PlaceFinder {
     const request = {
       levelFromBase: this.levelToTry(occasion),
       scoreToRival: occasion.trusted && !set.leader?.broke ? set.leader?.score : undefined,
-      leastScore: set.scoreToBeat,
+      leastScore: set.scoreToBeat ?? this.shallowScore(),
     };
     this.lastWasWindow = false;
     this.lastStamp = occasion.stamp;
@@ -115,6 +118,14 @@ export class PlaceFinder {
       set.unlistedGap = gap;
       if (hinted) set.members.filter((member) => member.hinted && member.fit).forEach(this.onHintChecked);
     });
+  }
+
+  private shallowScore(): number | undefined {
+    const { leader } = this.set;
+    const promising = leader !== undefined && this.set.leadOf(leader) > CLEAR_LEAD / 2;
+    const allowed = Math.min(SHALLOW.mostInRow, Math.floor(this.vainSearches / SHALLOW.searches) ** 2);
+    this.shallowInRow = promising || this.shallowInRow >= allowed ? 0 : this.shallowInRow + 1;
+    return this.shallowInRow > 0 ? SHALLOW.score : undefined;
   }
 
   /** An accelerometer also feels the vehicle speed up, or may be mounted otherwise than tf says, so level is tried too. */

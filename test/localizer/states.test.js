@@ -136,6 +136,19 @@ describe('the localizer', () => {
     assertTracks(during(rows, 8.2));
   });
 
+  it('gives no pose after ten seconds of empty scans, and resumes when they fill', () => {
+    const sweep = (sent) =>
+      sent.stamp > 2 && sent.stamp < 15 ? { ...sent, points: new Float32Array(), offsetSeconds: undefined } : sent;
+    const { rows, events } = drive(site, { route: downTheHall, seconds: 17, sweep });
+    assert.deepEqual(statesOf(during(rows, 3, 11.5)), ['degraded']);
+    assert.deepEqual(statesOf(during(rows, 12.5, 15)), ['searching']);
+    assertTracks(during(rows, 15.5));
+    assert.deepEqual(
+      events.map(({ kind }) => kind),
+      ['found', 'degraded', 'lost', 'found'],
+    );
+  });
+
   it('carries the answer of a slow search forward to the present', () => {
     const answers = [];
     const executor = {
