@@ -212,7 +212,7 @@ export class Localizer {
     if (!guide || !before) return 0;
     if (guide.broke) {
       sensors.doubtImu();
-      this.finder.hurry();
+      this.finder.noteBreak();
     } else if (before.matched && guide.matched) {
       sensors.checkImu(before.matched, guide.matched, map.matcher.planar);
     }

@@ -3,7 +3,7 @@ import { CLEAR_LEAD, evidenceOf } from '../matching/evidence-scale.js';
 import type { Match, PoseWindow, Scan, SearchRequest } from '../matching/matcher.js';
 import { unlistedScoreOf } from './confidence.js';
 import { PoseFilter } from './filter.js';
-import { Hypothesis, isSamePlace } from './hypothesis.js';
+import { Hypothesis, isSamePlace, novelty } from './hypothesis.js';
 import type { HypothesisSet } from './hypothesis-set.js';
 import type { LocalizerMap } from './types.js';
 
@@ -37,6 +37,12 @@ export class PlaceFinder {
   private busy = false;
   private abandoned = false;
   private lastWasWindow = false;
+  /** Whether the last search failed, which leaves its question open. */
+  private failed = false;
+  /** Whether the fit has broken since the last search began. */
+  private outdated = false;
+  /** The best place of the last search of the whole map, and how far the unlisted ones fell short of it. */
+  private lastBest: { readonly match: Match; readonly gap: number } | undefined;
   /** When the whole map was last searched, and how far the robot has moved since. */
   private lastStamp = -Infinity;
   private viewsSince = 0;
@@ -61,6 +67,13 @@ export class PlaceFinder {
     this.vainSearches = 0;
   }
 
+  /** The robot may have been carried off, so a search of an earlier scan no longer rules out any place. */
+  noteBreak(): void {
+    this.outdated = true;
+    this.lastBest = undefined;
+    this.hurry();
+  }
+
   consider(occasion: SearchOccasion): void {
     const { set } = this;
     this.viewsSince += occasion.viewShare;
@@ -72,8 +85,11 @@ export class PlaceFinder {
       if (!bounded || member.past <= set.unlistedPast) {
         // It has no advantage that a search of its window could defend.
         member.unsearchedWindow = undefined;
-        if (member.matched && member === set.leader) this.lastStamp = -Infinity;
         set.demote(member, 0);
+        if (member.matched && member === set.leader) {
+          this.lastStamp = -Infinity;
+          set.unlistedGap = this.gapStillShown(member);
+        }
       } else if (!this.busy && !(this.lastWasWindow && member.misses > 0)) {
         this.searchWindow(occasion, member, window);
       }
@@ -83,10 +99,16 @@ export class PlaceFinder {
     if (this.viewsSince > 1) set.unlistedGap = 0;
   }
 
+  /** Slow scans with no odometry need a wide window every time, and the answer for one comes only after it is judged. */
+  private gapStillShown({ pose, view }: Hypothesis): number {
+    if (!this.lastBest || novelty(this.lastBest.match.mapFromBase, pose) >= 1) return 0;
+    return Math.max(0, this.lastBest.gap - Math.max(0, evidenceOf(this.lastBest.match.score) - view));
+  }
+
   private isDue(stamp: number): boolean {
     const waited = stamp - this.lastStamp;
     const { scoreToBeat } = this.set;
-    if (waited === Infinity) return true;
+    if (waited === Infinity || (this.failed && waited >= RETRY.seconds)) return true;
     if (scoreToBeat !== undefined) return scoreToBeat < AUDIT.belowScore && waited >= AUDIT.seconds;
     const patience = Math.max(1, Math.min(BACK_OFF.factor, this.vainSearches / BACK_OFF.searches));
     return waited >= patience * RETRY.seconds || this.viewsSince >= patience * RETRY.views;
@@ -114,8 +136,9 @@ export class PlaceFinder {
     this.lastStamp = occasion.stamp;
     this.viewsSince = 0;
     this.vainSearches++;
-    this.search(occasion, request, undefined, (gap) => {
+    this.search(occasion, request, undefined, (gap, match) => {
       set.unlistedGap = gap;
+      this.lastBest = match && { match, gap };
       if (hinted) set.members.filter((member) => member.hinted && member.fit).forEach(this.onHintChecked);
     });
   }
@@ -141,18 +164,21 @@ export class PlaceFinder {
     { stamp, scan }: SearchOccasion,
     request: SearchRequest,
     sibling: Hypothesis | undefined,
-    finish: (unlistedGap: number) => void,
+    finish: (unlistedGap: number, best: Match | undefined) => void,
   ): void {
     const known = this.set.members.filter((member) => member.matched).map((member) => member.pose);
     this.busy = true;
+    this.outdated = false;
     this.map.executor.search(scan, request, (result) => {
       this.busy = false;
+      this.failed = !result;
       if (!result || this.abandoned) return;
       for (const match of result.matches) {
         if (!known.some((pose) => isSamePlace(pose, match.mapFromBase))) this.adopt(match, stamp, sibling);
       }
       const best = Math.max(request.scoreToRival ?? 0, result.matches.at(0)?.score ?? 0);
-      finish(Math.max(0, evidenceOf(best) - evidenceOf(unlistedScoreOf(result))));
+      const gap = this.outdated ? 0 : Math.max(0, evidenceOf(best) - evidenceOf(unlistedScoreOf(result)));
+      finish(gap, result.matches.at(0));
       this.set.settle();
     });
   }

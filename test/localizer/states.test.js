@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { diagonalMatrix } from '../../dist/geometry/matrix.js';
 import { IDENTITY } from '../../dist/geometry/pose.js';
 import { inlineExecutor } from '../../dist/localizer/inline-executor.js';
-import { at, drive, during, siteOf, statesOf, worldOf, worstMetres } from '../support/drive.js';
+import { at, drive, during, lateSearches, siteOf, statesOf, worldOf, worstMetres } from '../support/drive.js';
 
 // Two identical rooms open south, through a dog-leg, on to a hall that is like nothing else.
 const room = (x) =>
@@ -150,20 +150,44 @@ describe('the localizer', () => {
   });
 
   it('carries the answer of a slow search forward to the present', () => {
-    const answers = [];
-    const executor = {
-      search: (scan, request, done) =>
-        inlineExecutor(site.matcher).search(scan, request, (result) =>
-          answers.push({ wait: 6, give: () => done(result) }),
-        ),
-    };
-    const sweep = (sent) => {
-      if (answers.length > 0 && --answers[0].wait === 0) answers.shift().give();
-      return sent;
-    };
-    const { rows } = drive(site, { route: downTheHall, seconds: 10, executor, sweep });
+    const { rows } = drive(site, { route: downTheHall, seconds: 10, ...lateSearches(site, 6) });
     assert.deepEqual(statesOf(during(rows, 0, 0.5)), ['searching']);
     assertTracks(during(rows, 1.5));
+  });
+
+  it('takes no comfort from a search that began before a kidnapping', async () => {
+    const partition = [-0.3, 1.7, 0, 3.9];
+    const unlike = await siteOf(worldOf([...room(0), ...room(8), ...HALL, partition]));
+    const late = lateSearches(unlike, 14);
+    const actions = {
+      4: ({ localizer }) => localizer.setMap({ matcher: unlike.matcher, executor: late.executor }),
+      5: ({ simulation }) => simulation.teleport(at(6.8, 3.2)),
+    };
+    const { rows } = drive(unlike, { route: parked(at(-1.2, 3.2)), seconds: 9, actions, ...late });
+    assertTracks(during(rows, 3, 5));
+    assertNeverWrong(during(rows, 5.1));
+    assertTracks(during(rows, 8));
+  });
+
+  it('checks an initial pose even though the first search for it fails', () => {
+    const late = lateSearches(site, 2, (stamp) => stamp > 1.8 && stamp < 2.3);
+    const actions = {
+      0: ({ localizer }) => localizer.setInitialPose(IN_FIRST_ROOM),
+      2: ({ localizer }) => localizer.setInitialPose(IN_SECOND_ROOM),
+    };
+    assertTracks(during(drive(site, { route: parked(IN_SECOND_ROOM), seconds: 5, actions, ...late }).rows, 3.5));
+  });
+
+  it('follows scans at 2 Hz with no odometry while every answer is late, but not into one of two twins', () => {
+    const run = (route) => {
+      const late = lateSearches(site, 1);
+      let count = 0;
+      const sweep = (sent) => (late.sweep(sent) && count++ % 5 === 0 ? sent : undefined);
+      const options = { ...late, route, seconds: 6, sweep, imu: () => undefined, odometry: () => undefined };
+      return drive(site, options).rows.filter((_, i) => i % 5 === 0);
+    };
+    assertTracks(during(run(downTheHall), 1.4));
+    assert.deepEqual(statesOf(run(parked(IN_SECOND_ROOM))), ['searching']);
   });
 
   it('trusts no search that was cut short', () => {

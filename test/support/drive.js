@@ -72,6 +72,22 @@ export function drive({ world, matcher }, options) {
   return { rows, events, localizer };
 }
 
+/** Options for `drive` by which each search answers so many sweeps later, or fails if it starts when `failsAt` says. */
+export function lateSearches({ matcher }, sweeps, failsAt = () => false) {
+  const answers = [];
+  let stamp = 0;
+  const search = (scan, request, done) => {
+    const result = failsAt(stamp) ? undefined : matcher.locate(scan, request);
+    answers.push({ wait: sweeps, give: () => done(result) });
+  };
+  const sweep = (sent) => {
+    ({ stamp } = sent);
+    if (answers.length > 0 && --answers[0].wait === 0) answers.shift().give();
+    return sent;
+  };
+  return { executor: { search }, sweep };
+}
+
 export const during = (rows, from, to = Infinity) => rows.filter(({ stamp }) => stamp >= from && stamp < to);
 export const statesOf = (rows) => [...new Set(rows.map(({ state }) => state))];
 export const worstMetres = (rows) => Math.max(...rows.map(({ metres }) => metres));
