@@ -39,7 +39,7 @@ export class ImuHistory {
 
   add({ stamp, angularVelocity, linearAcceleration, baseFromImu }: ImuSample): void {
     const last = this.history.newest;
-    if (last && stamp <= last.stamp) return;
+    if (!Number.isFinite(stamp) || (last && stamp <= last.stamp)) return;
     const gyro = rotate(baseFromImu.orientation, angularVelocity);
     const centripetal = cross(gyro, cross(gyro, baseFromImu.position));
     const accelerometer = subtract(rotate(baseFromImu.orientation, linearAcceleration), centripetal);

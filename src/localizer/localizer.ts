@@ -1,18 +1,10 @@
-import {
-  compose,
-  conjugate,
-  fromPlanar,
-  IDENTITY,
-  metresBetween,
-  type Pose,
-  radiansBetween,
-  rotate,
-  toPlanar,
-} from '../geometry/pose.js';
+import { InputError } from '../errors.js';
+import { compose, conjugate, fromPlanar, metresBetween, type Pose, rotate, toPlanar } from '../geometry/pose.js';
 import { CLEAR_LEAD, evidenceOf } from '../matching/evidence-scale.js';
 import type { Scan } from '../matching/matcher.js';
 import { fitMark, leadMark, mark, MIN_POINTS, spreadMark } from './confidence.js';
 import { PoseFilter } from './filter.js';
+import { type GivenPose, isDefaultHint, operatorsPose, rememberedPose } from './given-pose.js';
 import { Hypothesis, isLost, novelty } from './hypothesis.js';
 import { HypothesisSet } from './hypothesis-set.js';
 import { MotionSensors } from './motion-sensors.js';
@@ -36,7 +28,6 @@ export const DEFAULT_SETTINGS: LocalizerSettings = { minRangeMetres: 0, maxRange
 const HYPOTHESES = { planar: 16, spatial: 5 };
 /** A track that the scans have not refuted is given up only for a place seen this often. */
 const RELOCATING_SCANS = 3;
-const GIVEN_SIGMA = { metres: 0.25, radians: 0.15 };
 /** An operator's pose may fit this much worse than the best place and still decide. */
 const HINT_TOLERANCE = 0.1;
 const HINT_FIT_MARK = 75;
@@ -53,13 +44,6 @@ export interface LocalizerOptions {
   /** Where the robot was before a restart. It is tried first, and decides nothing. */
   readonly savedPose?: Pose;
   readonly onEvent?: (event: LocalizerEvent) => void;
-}
-
-interface GivenPose {
-  readonly mapFromBase: Pose;
-  readonly sigmaMetres: number;
-  readonly sigmaRadians: number;
-  readonly hinted: boolean;
 }
 
 const isAdrift = ({ lastMatchStamp }: Hypothesis, filter: PoseFilter): boolean =>
@@ -89,7 +73,7 @@ export class Localizer {
     this.settings = { ...DEFAULT_SETTINGS, ...settings };
     this.onEvent = onEvent;
     this.relocalize();
-    if (savedPose) this.given = { mapFromBase: savedPose, sigmaMetres: 0.5, sigmaRadians: 0.2, hinted: false };
+    if (savedPose) this.given = rememberedPose(savedPose);
   }
 
   addImu(sample: ImuSample): void {
@@ -103,6 +87,7 @@ export class Localizer {
 
   /** Returns the estimate at the sweep's stamp. */
   addSweep(sweep: Sweep): Estimate {
+    if (!Number.isFinite(sweep.stamp)) throw new InputError(`a sweep's stamp is ${sweep.stamp}`);
     // Matching at mid-sweep keeps an error in velocity out of the pose. A late sweep is moved to the present instead.
     const [first, last] = sweepSpan(sweep);
     const stamp = Math.max(this.scanStamp, sweep.stamp + (first + last) / 2);
@@ -145,16 +130,9 @@ export class Localizer {
 
   /** A hint, which the next scan checks. `covariance` is 6 x 6, as in a ROS message. */
   setInitialPose(mapFromBase: Pose, covariance?: ArrayLike<number>): void {
-    // Nav2's commander sends the origin, again and again, when it has been given no pose.
-    const isOrigin = metresBetween(mapFromBase, IDENTITY) === 0 && radiansBetween(mapFromBase, IDENTITY) === 0;
-    if (isOrigin && this.state !== 'searching') return;
-    const sigma = (variance: number, fallback: number): number => (variance > 0 ? Math.sqrt(variance) : fallback);
-    this.given = {
-      mapFromBase,
-      sigmaMetres: sigma(covariance ? Math.max(covariance[0], covariance[7]) : 0, GIVEN_SIGMA.metres),
-      sigmaRadians: sigma(covariance?.[35] ?? 0, GIVEN_SIGMA.radians),
-      hinted: true,
-    };
+    const hasHint = this.given?.hinted || this.set.members.some(({ hinted }) => hinted);
+    if (isDefaultHint(mapFromBase) && (hasHint || this.state !== 'searching')) return;
+    this.given = operatorsPose(mapFromBase, covariance);
   }
 
   /** Forgets the pose and searches the whole map. */

@@ -3,6 +3,8 @@ import {
   IDENTITY,
   interpolate,
   metresBetween,
+  norm,
+  normalize,
   type Pose,
   radiansBetween,
   type StampedPose,
@@ -35,9 +37,13 @@ export class OdometryHistory {
   /** Returns whether the odometry jumped. */
   add({ stamp, odomFromBase }: OdometrySample): boolean {
     const last = this.history.newest;
-    if (last && stamp <= last.stamp) return false;
-    const jumped = last !== undefined && isJump(last.pose, odomFromBase, stamp - last.stamp);
-    this.history.push({ stamp, pose: odomFromBase, stretch: (last?.stretch ?? 0) + Number(jumped) });
+    const { position, orientation } = odomFromBase;
+    const length = Math.hypot(...orientation);
+    const usable = Number.isFinite(stamp + norm(position) + length) && length > 0;
+    if (!usable || (last && stamp <= last.stamp)) return false;
+    const pose = { position, orientation: normalize(orientation) };
+    const jumped = last !== undefined && isJump(last.pose, pose, stamp - last.stamp);
+    this.history.push({ stamp, pose, stretch: (last?.stretch ?? 0) + Number(jumped) });
     return jumped;
   }
 

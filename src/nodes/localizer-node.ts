@@ -1,6 +1,7 @@
 // The localizer on a bus: it wires the inputs to the ROS-free Localizer, and that to the outputs.
 import type { PoseWithCovarianceStamped } from '../formats/messages.js';
 import { fromRollPitchYaw, type Pose } from '../geometry/pose.js';
+import { isDefaultHint } from '../localizer/given-pose.js';
 import { Localizer } from '../localizer/localizer.js';
 import type { Estimate, ImuSample, LocalizerEvent } from '../localizer/types.js';
 import { type Bus, type BusNode, DEFAULT_QOS } from './bus.js';
@@ -165,7 +166,7 @@ export class LocalizerNode implements BusNode {
     const given = Float64Array.from(covariance);
     const stated = given.length === 36 && given.every(Number.isFinite) && given[0] > 0 ? given : undefined;
     if (this.localizer) this.localizer.setInitialPose(mapFromBase, stated);
-    else this.hint = { mapFromBase, covariance: stated };
+    else if (!this.hint || !isDefaultHint(mapFromBase)) this.hint = { mapFromBase, covariance: stated };
   }
 
   private onImu(sample: ImuSample): void {

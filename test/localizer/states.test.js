@@ -74,6 +74,34 @@ describe('the localizer', () => {
     assertTracks(during(drive(site, { route: parked(IN_SECOND_ROOM), seconds: 6, actions }).rows, 1.2));
   });
 
+  it('does so whatever covariance the operator states', () => {
+    for (const v of [0, 1e-12, 1e9, 1e18, Number.MAX_VALUE, Infinity]) {
+      const covariance = diagonalMatrix([v, v, v, v, v, v]);
+      const actions = { 0: ({ localizer }) => localizer.setInitialPose(at(6.8, 3.7, 0.4), covariance) };
+      assertTracks(during(drive(site, { route: parked(IN_SECOND_ROOM), seconds: 1, actions }).rows, 0.3));
+    }
+  });
+
+  it("keeps an operator's pose that is still unchecked when Nav2's commander sends the origin", () => {
+    const origin = ({ localizer }) => localizer.setInitialPose(IDENTITY);
+    const both = ({ localizer }) => [IN_SECOND_ROOM, IDENTITY].forEach((pose) => localizer.setInitialPose(pose));
+    const options = { route: parked(IN_SECOND_ROOM), seconds: 3, actions: { 0: both, 1: origin } };
+    assertTracks(during(drive(site, { ...options, ...lateSearches(site, 15) }).rows, 2));
+  });
+
+  it('is not spoilt by odometry or stamps that are no numbers, or by rotations that are not of unit length', () => {
+    const odometry = ({ stamp, odomFromBase: { position, orientation } }) => ({
+      stamp: stamp > 1 && stamp < 1.1 ? Infinity : stamp,
+      odomFromBase: {
+        position: stamp > 2 && stamp < 2.3 ? [NaN, 0, 0] : position,
+        orientation: orientation.map((part) => (stamp > 3 && stamp < 3.3 ? 0 : 2 * part)),
+      },
+    });
+    const sweep = { stamp: NaN, points: new Float32Array(), baseFromSensor: IDENTITY, planar: true };
+    const actions = { 4: ({ localizer }) => assert.throws(() => localizer.addSweep(sweep), /stamp is NaN/) };
+    assertTracks(during(drive(site, { route: downTheHall, seconds: 6, odometry, actions }).rows, 0.5));
+  });
+
   it('does not let a saved pose choose between them', () => {
     const { rows } = drive(site, { route: parked(IN_FIRST_ROOM), seconds: 4, savedPose: IN_SECOND_ROOM });
     assert.deepEqual(statesOf(rows), ['searching']);
