@@ -72,7 +72,7 @@ export class HypothesisSet {
     for (const member of this.members) {
       const disproved = (member.refuted && member.misses >= REFUTING_SCANS) || isLost(member.filter);
       if (disproved) this.demote(member, 0);
-      else if (member.broke) this.demote(member, BROKEN_LEAD);
+      else if (member.broke || member.abandoned) this.demote(member, BROKEN_LEAD);
     }
     this.dropDead();
     const { followed, scoreToBeat } = this;

@@ -22,6 +22,7 @@ const LOST_SIGMA = { metres: 1.5, radians: 0.5 };
 const USABLE_ON_SURFACE = 0.15;
 const CONVINCING_SCORE = 0.5;
 const BRIEF_SECONDS = 0.15;
+const UNMATCHED_SECONDS = { onMap: 1, offMap: 60 };
 const STRAY_METRES = 0.2;
 const REFUTING_CONTRADICTION = 0.6;
 /** A fit that worsens by this much between two scans, and by this many times its usual change, is a break. */
@@ -94,6 +95,12 @@ export class Hypothesis {
 
   get refuted(): boolean {
     return this.fit !== undefined && contradiction(this.fit) > REFUTING_CONTRADICTION;
+  }
+
+  /** Whether it has gone unmatched for too long to count as unbroken. Leaving the map explains a longer time. */
+  get abandoned(): boolean {
+    const limit = this.fit && this.fit.unmapped > MAX_UNMAPPED ? UNMATCHED_SECONDS.offMap : UNMATCHED_SECONDS.onMap;
+    return this.misses > 0 && this.filter.stamp - this.lastMatchStamp > limit;
   }
 
   /** The confidence that it would have if no other place came into question. */
