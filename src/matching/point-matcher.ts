@@ -54,7 +54,7 @@ export class PointMatcher implements MapMatcher {
       const merit = (place: Place): number =>
         place.score - EDGE_PENALTY * (metresBetween(place.pose, predicted) / Math.max(1, window.metres)) ** 2;
       const best = list.places.reduce((a, b) => (merit(b) > merit(a) ? b : a), near);
-      if (best !== near) pose = refinement.polish(best.pose);
+      if (best !== near) pose = refinement.polish(best);
     }
     return this.toMap(evidence.match(pose, predicted));
   }
@@ -81,7 +81,7 @@ export class PointMatcher implements MapMatcher {
     if (rivals.length > 0) this.sample.load(scan, rivals[0].pose.orientation);
     const matches = rivals
       .slice(0, MAX_MATCHES)
-      .map(({ pose }, i) => this.toMap(this.evidence.match(i === 0 ? this.refinement.polish(pose) : pose)))
+      .map((place, i) => this.toMap(this.evidence.match(i === 0 ? this.refinement.polish(place) : place.pose)))
       .sort((a, b) => b.score - a.score);
     return {
       matches,

@@ -10,6 +10,8 @@ import { MAX_SECTORS, type SearchJob } from './search-job.js';
 export const MAX_BATCH_PATCHES = 512;
 const RESULT_WORDS = 16 + 128 * MAX_SECTORS;
 const PATIENCE_MS = 200;
+/** Under a millisecond's worth. Most waits are shorter than waking from sleep would be. */
+const SPINS = 30_000;
 /** `Turn` has the batch's number above the count of its unclaimed patches. */
 const Word = { Turn: 0, Job: 16, Signatures: 32, Tiles: 32 + MAX_BATCH_PATCHES, End: 32 + 4 * MAX_BATCH_PATCHES };
 const COUNT_BITS = 10;
@@ -77,7 +79,7 @@ export class PatchPool {
     let lookups = 0;
     for (let patch = 0; patch < count; patch++) {
       const signature = Word.Signatures + patch;
-      if (Atomics.load(board, signature) < 0 && Atomics.wait(board, signature, unsigned, PATIENCE_MS) === 'timed-out') {
+      if (!awaitChange(board, signature, unsigned, PATIENCE_MS)) {
         searchAndSign(space, board, seats[0], patch, unsigned);
       }
       const result = results[Atomics.load(board, signature)];
@@ -93,7 +95,13 @@ export class PatchPool {
 /** Works for a pool until the thread is ended. */
 export function servePatches(space: Workspace, seat: Seat): never {
   const board = space.arena.view(Int32Array, seat.board, Word.End);
-  for (;;) Atomics.wait(board, Word.Turn, claimAll(space, board, seat));
+  for (;;) awaitChange(board, Word.Turn, claimAll(space, board, seat), Infinity);
+}
+
+/** False if the word still has `value` after `ms`. */
+function awaitChange(board: Int32Array, word: number, value: number, ms: number): boolean {
+  for (let spin = 0; spin < SPINS; spin++) if (Atomics.load(board, word) !== value) return true;
+  return Atomics.wait(board, word, value, ms) !== 'timed-out';
 }
 
 /** Returns the turn at which nothing was left. */

@@ -43,6 +43,7 @@ export class PlaceSearch {
   private settled = -1;
   /** The fewest misses of a leaf that has led to each place. */
   private readonly missesAt = new Map<Place, number>();
+  private batchPatches = FIRST_BATCH_PATCHES;
   private readonly refined = { started: 0, scored: 0 };
 
   constructor(
@@ -107,14 +108,14 @@ export class PlaceSearch {
     const { job, effort } = this;
     let leaves: Leaf[] = [];
     let fewestTried = Infinity;
-    for (let start = 0, size = FIRST_BATCH_PATCHES; start < patches.length && limit > this.settled;) {
+    for (let start = 0; start < patches.length && limit > this.settled;) {
       if (effort.isSpent && effort.nodesExpanded > 0) return { leaves, limit: this.settled };
-      const batch = patches.subarray(start, (start += 3 * size));
+      const batch = patches.subarray(start, (start += 3 * this.batchPatches));
       job.missLimit = limit;
       const result = yield { job, patches: batch };
       effort.nodesExpanded += result.nodesExpanded;
-      size = Math.min(MAX_BATCH_PATCHES, 2 * size, Math.ceil((size * BATCH_NODES) / (result.nodesExpanded + 1)));
-      size = Math.max(size, FIRST_BATCH_PATCHES);
+      const fitting = Math.ceil(((batch.length / 3) * BATCH_NODES) / (result.nodesExpanded + 1));
+      this.batchPatches = Math.max(FIRST_BATCH_PATCHES, Math.min(MAX_BATCH_PATCHES, 2 * this.batchPatches, fitting));
 
       const most = leaves.length > MAX_LEAVES ? missesOf(leaves[MAX_LEAVES].word) - 1 : limit;
       for (let i = 0; i < result.leaves.length; i += 2) {

@@ -33,6 +33,7 @@ export const SCREENING = [128, 384, 1024];
 const THOROUGH = [2048, 2048, Infinity];
 /** A sparse map has false minima a little way from the true one. Polishing looks this far for a better. */
 const POLISH_METRES = 0.5;
+const UNBEATABLE_SCORE = 0.99;
 const MAX_ITERATIONS = 10;
 /** A stage ends once a step moves the points by less than this share of its scale. */
 const SETTLED_SHARE = 0.02;
@@ -114,8 +115,10 @@ export class Refinement {
   }
 
   /** Finishes a pose that screening has settled. */
-  polish(screened: Pose): Pose {
-    const [kept, redone] = [this.descend(screened, this.finalStage).pose, this.refine(screened, POLISH_METRES)];
+  polish({ pose: screened, score }: { pose: Pose; score: number }): Pose {
+    const kept = this.descend(screened, this.finalStage).pose;
+    if (score >= UNBEATABLE_SCORE) return kept;
+    const redone = this.refine(screened, POLISH_METRES);
     const closeness = (pose: Pose): number => this.linearize(pose, this.finalStage).closeness;
     return closeness(redone) > closeness(kept) ? redone : kept;
   }
