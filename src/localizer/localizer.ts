@@ -192,7 +192,7 @@ export class Localizer {
       sensors.doubtImu();
       this.finder.noteBreak();
     } else if (before.matched && guide.matched) {
-      sensors.checkImu(before.matched, guide.matched, map.matcher.planar);
+      sensors.check(before.matched, guide.matched, map.matcher.planar);
     }
     return novelty(before.pose, guide.pose);
   }

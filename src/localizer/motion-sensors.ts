@@ -15,6 +15,7 @@ import {
 import type { PoseFilter } from './filter.js';
 import { feelsLikeGravity, ImuCheck } from './imu-check.js';
 import { ImuHistory } from './imu-history.js';
+import { OdometryCheck } from './odometry-check.js';
 import { OdometryHistory } from './odometry-history.js';
 
 const STRAPDOWN_STEP_SECONDS = 0.01;
@@ -31,7 +32,8 @@ const MAX_CHECKED_SECONDS = 1;
 export class MotionSensors {
   readonly imu = new ImuHistory();
   readonly odometry = new OdometryHistory();
-  private readonly check = new ImuCheck();
+  private readonly imuCheck = new ImuCheck();
+  private readonly odometryCheck = new OdometryCheck();
 
   /** Predicts a filter forward to `stamp`. */
   advance(filter: PoseFilter, stamp: number): void {
@@ -41,12 +43,12 @@ export class MotionSensors {
     for (let i = 1; i <= count; i++) {
       const from = filter.stamp;
       const to = i === count ? stamp : start + ((stamp - start) * i) / count;
-      const reading = this.check.gyroProven ? this.imu.mean(from, to) : undefined;
+      const reading = this.imuCheck.gyroProven ? this.imu.mean(from, to) : undefined;
       filter.predict({
         seconds: to - from,
         gyro: reading?.gyro,
-        accelerometer: this.check.accelerometerProven ? reading?.accelerometer : undefined,
-        odometry: this.odometry.between(from, to),
+        accelerometer: this.imuCheck.accelerometerProven ? reading?.accelerometer : undefined,
+        odometry: this.odometryOver(from, to),
       });
       filter.stamp = to;
     }
@@ -55,8 +57,8 @@ export class MotionSensors {
   /** The base at `to` seen from the base at `from`, a moment before or after. A filter's rates stand in for sensors. */
   between(from: number, to: number, filter?: PoseFilter): Pose {
     const seconds = to - from;
-    const odometry = this.odometry.between(from, to);
-    const gyro = this.check.gyroProven ? this.imu.mean(from, to)?.gyro : undefined;
+    const odometry = this.odometryOver(from, to);
+    const gyro = this.imuCheck.gyroProven ? this.imu.mean(from, to)?.gyro : undefined;
     const coasted = (rateInMap?: Vec3): Vec3 =>
       filter && rateInMap ? scale(rotate(conjugate(filter.mapFromBase.orientation), rateInMap), seconds) : [0, 0, 0];
     const position = odometry?.position ?? coasted(filter?.velocityInMap);
@@ -69,36 +71,44 @@ export class MotionSensors {
     return { position, orientation: multiply(fromRotationVector(coasted(filter?.tipRateInMap)), odometry.orientation) };
   }
 
-  /** Holds the IMU to two successive matches. */
-  checkImu(earlier: StampedPose, later: StampedPose, planar: boolean): void {
+  /** Holds both sensors to two successive matches. */
+  check(earlier: StampedPose, later: StampedPose, planar: boolean): void {
     const seconds = later.stamp - earlier.stamp;
+    const step = seconds > 0 ? this.odometry.between(earlier.stamp, later.stamp) : undefined;
+    if (step) this.odometryCheck.compare(subtract(later.pose.position, earlier.pose.position), step);
     const reading = seconds < MAX_CHECKED_SECONDS ? this.imu.mean(earlier.stamp, later.stamp) : undefined;
     if (!reading) return;
     const seen = toRotationVector(multiply(conjugate(earlier.pose.orientation), later.pose.orientation));
-    this.check.compareTurn(seen, scale(planar ? [0, 0, reading.gyro[2]] : reading.gyro, seconds), seconds);
-    this.check.compareGravity(later.pose.orientation, reading.accelerometer, seconds);
+    this.imuCheck.compareTurn(seen, scale(planar ? [0, 0, reading.gyro[2]] : reading.gyro, seconds), seconds);
+    this.imuCheck.compareGravity(later.pose.orientation, reading.accelerometer, seconds);
   }
 
   /** The gyro may be what lost the track, so it has to prove itself again. */
   doubtImu(): void {
-    if (this.check.gyroProven) this.check.doubt();
+    if (this.imuCheck.gyroProven) this.imuCheck.doubt();
   }
 
   /** The base's roll and pitch by gravity. */
   levelFromBase(stamp: number): Quat | undefined {
     const up = LEVELLING_SECONDS.map((seconds) => this.imu.mean(stamp - seconds, stamp)).find(Boolean)?.accelerometer;
-    if (!up || !feelsLikeGravity(up) || this.check.faults().length > 0) return undefined;
+    if (!up || !feelsLikeGravity(up) || this.imuCheck.faults().length > 0) return undefined;
     return fromRollPitchYaw(Math.atan2(up[1], up[2]), Math.atan2(-up[0], Math.hypot(up[1], up[2])), 0);
   }
 
   problems(stamp: number): string[] {
     const heard = this.imu.newestStamp;
     const silent = heard !== undefined && stamp - heard > IMU_SILENT_SECONDS;
-    return silent ? ['The IMU has dropped out, or its clock is behind the scans.'] : this.check.faults();
+    const imuFaults = silent ? ['The IMU has dropped out, or its clock is behind the scans.'] : this.imuCheck.faults();
+    return [...imuFaults, ...this.odometryCheck.faults()];
+  }
+
+  private odometryOver(from: number, to: number): Pose | undefined {
+    const step = this.odometry.between(from, to);
+    return step && this.odometryCheck.believes(step) ? step : undefined;
   }
 
   private stepSeconds(from: number, to: number): number {
-    if (!this.check.gyroProven) return PLAIN_STEP_SECONDS;
-    return this.odometry.between(from, to) ? GYRO_STEP_SECONDS : STRAPDOWN_STEP_SECONDS;
+    if (!this.imuCheck.gyroProven) return PLAIN_STEP_SECONDS;
+    return this.odometryOver(from, to) ? GYRO_STEP_SECONDS : STRAPDOWN_STEP_SECONDS;
   }
 }

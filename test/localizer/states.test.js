@@ -26,6 +26,15 @@ const HALL = [
   [6, -7, 6.4, -4.5],
   [9.5, -3, 10, -2.4],
 ];
+const CORRIDOR = [
+  [-2, -1.2, 62, -1],
+  [-2, 1, 55, 1.2],
+  [-2.2, -1, -2, 1],
+  [62, -1, 62.2, 4],
+  [55, 1, 55.2, 4],
+  [55, 4, 62, 4.2],
+  [1, 0.6, 2, 1],
+];
 const IN_FIRST_ROOM = at(-1, 3.5, 0.3);
 const IN_SECOND_ROOM = at(7, 3.5, 0.3);
 const parked = (pose) => () => pose;
@@ -234,21 +243,26 @@ describe('the localizer', () => {
     assertTracks(during(drive(site, { route: parked(IN_SECOND_ROOM), seconds: 5, actions }).rows, 0.5));
   });
 
+  it('sets frozen odometry aside before a corridor, and takes it up again when it moves', async () => {
+    const corridor = await siteOf(worldOf(CORRIDOR));
+    const run = (thawStamp) => {
+      const odometry = (sample) => (sample.stamp < thawStamp ? { ...sample, odomFromBase: IDENTITY } : sample);
+      return drive(corridor, { route: (t) => at(1.5 * t, 0), seconds: 14, odometry });
+    };
+    const [frozen, thawed] = [run(Infinity), run(4)];
+    assertNeverWrong(frozen.rows);
+    assertTracks(during(frozen.rows, 1, 6), 0.1);
+    assert.match(frozen.localizer.problems().join(), /Odometry stands still/);
+    assertTracks(during(thawed.rows, 1, 10), 0.3);
+    assert.deepEqual(thawed.localizer.problems(), []);
+  });
+
   it('stops being sure as odometry drifts along a bare corridor, and is sure again at its end', async () => {
-    const walls = [
-      [-2, -1.2, 62, -1],
-      [-2, 1, 55, 1.2],
-      [-2.2, -1, -2, 1],
-      [62, -1, 62.2, 4],
-      [55, 1, 55.2, 4],
-      [55, 4, 62, 4.2],
-      [1, 0.6, 2, 1],
-    ];
     const odometry = (sample) => {
       const [x, y] = sample.odomFromBase.position;
       return { ...sample, odomFromBase: { ...sample.odomFromBase, position: [x + 0.03 * Math.max(0, x - 14), y, 0] } };
     };
-    const { rows } = drive(await siteOf(worldOf(walls)), { route: (t) => at(1.5 * t, 0), seconds: 39, odometry });
+    const { rows } = drive(await siteOf(worldOf(CORRIDOR)), { route: (t) => at(1.5 * t, 0), seconds: 39, odometry });
     assertNeverWrong(rows);
     assertTracks(during(rows, 0.5, 6), 0.1);
     assert.deepEqual(statesOf(during(rows, 22, 26)), ['degraded']);
