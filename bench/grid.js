@@ -2,15 +2,14 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { openBag } from '../dist/formats/bag/bag.js';
-import { decodeLaserScan } from '../dist/formats/laser-scan.js';
 import { readMap } from '../dist/formats/map-file.js';
-import { readTum } from '../dist/formats/tum.js';
-import { fromPlanar, metresBetween, radiansBetween, toPlanar } from '../dist/geometry/pose.js';
+import { fromPlanar, metresBetween, toPlanar } from '../dist/geometry/pose.js';
 import { Random } from '../dist/geometry/random.js';
 import { prepareGrid } from '../dist/map/grid-map.js';
 import { GridMatcher } from '../dist/matching/grid-matcher.js';
+import { isRight, poseError, sum } from '../test/support/figures.js';
 import { furnishedHall, gridOf, scanOf, windowOff } from '../test/support/floor-plans.js';
+import { readQueries } from './scenes/queries.js';
 import { dataOrSkip, peakMegabytes, printTable, quantile, timed } from './support.js';
 
 const CASES = ['intel', 'fr079', 'seattle', 'fr-campus'];
@@ -22,22 +21,7 @@ const WINDOWS = [
 const TRACKS_PER_WINDOW = 1000;
 
 const median = (values) => quantile(values, 0.5);
-const sum = (values) => values.reduce((a, b) => a + b, 0);
-const isRight = (match, truth) =>
-  match && metresBetween(match.mapFromBase, truth) < 0.3 && radiansBetween(match.mapFromBase, truth) < Math.PI / 36;
-
-async function readCase(folder) {
-  const truths = await readTum(join(folder, 'queries.tum'));
-  const bag = await openBag(join(folder, 'queries.mcap'), { log: console });
-  const topics = bag.topics.filter(({ type }) => type.endsWith('LaserScan')).map(({ name }) => name);
-  const queries = [];
-  for await (const { message } of bag.messages(topics)) {
-    const scan = { points: decodeLaserScan(message).points, sensorPosition: [0, 0, 0] };
-    queries.push({ scan, truth: truths[queries.length].pose });
-  }
-  await bag.close();
-  return { grid: await readMap(join(folder, 'map.yaml')), queries };
-}
+const isRightMatch = (match, truth) => isRight(poseError(match?.mapFromBase, truth));
 
 /** Keeps a running total of the milliseconds spent in some of an object's methods. */
 function clock(object, ...methods) {
@@ -69,7 +53,7 @@ function locateAll(matcher, queries) {
     (100 * sum(totals.map(({ ms }) => ms))) / sum(times),
   ]);
   return {
-    Right: `${runs.filter(({ result, truth }) => isRight(result.matches[0], truth)).length} of ${runs.length}`,
+    Right: `${runs.filter(({ result, truth }) => isRightMatch(result.matches[0], truth)).length} of ${runs.length}`,
     'Median, ms': median(times),
     'p95, ms': quantile(times, 0.95),
     'Median nodes': median(runs.map(({ result }) => result.nodesExpanded)),
@@ -89,7 +73,7 @@ function trackAll(matcher, queries, [metres, radians]) {
   });
   return {
     Window: `${metres} m, ${radians} rad`,
-    'Right, %': (100 * runs.filter(({ result, truth }) => isRight(result, truth)).length) / runs.length,
+    'Right, %': (100 * runs.filter(({ result, truth }) => isRightMatch(result, truth)).length) / runs.length,
     'Median error, cm': 100 * median(runs.map(({ result, truth }) => metresBetween(result.mapFromBase, truth))),
     'Median, ms': median(runs.map(({ ms }) => ms)),
     'p95, ms': quantile(
@@ -112,7 +96,7 @@ function largeMap() {
     {
       'Ready, s': ms / 1000,
       'Peak when ready, MB': readyMegabytes,
-      Right: `${runs.filter(({ result, truth }) => isRight(result.matches[0], truth)).length} of ${runs.length}`,
+      Right: `${runs.filter(({ result, truth }) => isRightMatch(result.matches[0], truth)).length} of ${runs.length}`,
       'Median search, ms': median(runs.map(({ ms }) => ms)),
       'Peak after searches, MB': peakMegabytes(),
     },
@@ -122,7 +106,8 @@ function largeMap() {
 async function publicCases(folder) {
   const [located, tracked] = [[], []];
   for (const name of CASES) {
-    const { grid, queries } = await readCase(join(folder, name));
+    const grid = await readMap(join(folder, name, 'map.yaml'));
+    const queries = await readQueries(join(folder, name), 'LaserScan');
     const { result: prepared, ms } = timed(() => prepareGrid(grid));
     located.push({ Case: name, 'Prepare, ms': ms, ...locateAll(new GridMatcher(prepared), queries) });
     if (name === 'fr-campus') continue;

@@ -1,4 +1,5 @@
 // 6-DoF tracking of an os1-64 over ramps, from a cold start, with each set of motion sensors.
+import { DEGREE } from '../dist/geometry/scalars.js';
 import { LIDAR_PRESETS } from '../dist/sim/lidar-presets.js';
 import { pointMapOfWorld } from '../dist/sim/mapping.js';
 import { drive, during, rmsOf, siteOf } from '../test/support/drive.js';
@@ -23,7 +24,7 @@ const table = Object.entries(SENSORS).map(([name, sensors]) => {
     'motion sensors': name,
     'trusted (%)': (100 * rows.filter(({ state }) => state === 'tracking').length) / rows.length,
     'RMSE (cm)': 100 * rmsOf(rows, 'metres'),
-    'RMSE (degrees)': (180 / Math.PI) * rmsOf(rows, 'radians'),
+    'RMSE (degrees)': rmsOf(rows, 'radians') / DEGREE,
     'median (ms)': quantile(times, 0.5),
     '99th percentile (ms)': quantile(times, 0.99),
   };

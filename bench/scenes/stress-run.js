@@ -1,11 +1,12 @@
 // One run of a stress scene: a cold start, then a kidnapping now and then.
 import { compose, fromPlanar, metresBetween, toPlanar, wrapAngle } from '../../dist/geometry/pose.js';
 import { Random } from '../../dist/geometry/random.js';
+import { clampMagnitude } from '../../dist/geometry/scalars.js';
 import { inlineExecutor } from '../../dist/localizer/inline-executor.js';
 import { Localizer } from '../../dist/localizer/localizer.js';
 import { UNKNOWN_CELL } from '../../dist/map/map-source.js';
 import { openMatcher, prepareMap } from '../../dist/matching/prepared-map.js';
-import { AT_REST, clampMagnitude, DrivenRobot } from '../../dist/sim/driven-robot.js';
+import { AT_REST, DrivenRobot } from '../../dist/sim/driven-robot.js';
 import { drivingAreaOf } from '../../dist/sim/driving-area.js';
 import { LIDAR_PRESETS } from '../../dist/sim/lidar-presets.js';
 import { Lidar, sweepPoints } from '../../dist/sim/lidar.js';
@@ -62,7 +63,7 @@ function kidnapper(bodies, places, random) {
 }
 
 /** Returns the simulation, the map, and a function that finds where to kidnap the robot to. */
-export function stage(scene, { lidar, seed }) {
+function stage(scene, { lidar, seed }) {
   const random = new Random(seed).fork();
   const spec = LIDAR_PRESETS[lidar];
   const planar = spec.elevations.count === 1;

@@ -1,12 +1,12 @@
 #!/usr/bin/env node
-import { createRequire } from 'node:module';
 import { constants } from 'node:os';
 import { Command } from 'commander';
 import { InputError } from '../errors.js';
+import { require } from '../formats/commonjs.js';
 
 const COMMANDS = ['demo', 'replay', 'locate', 'simulate', 'map', 'doctor'];
 
-const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
+const { version } = require('../../package.json') as { version: string };
 const program = new Command('scanlock')
   .description('Finds a robot on a known map, and simulates its LiDAR.')
   .version(version);

@@ -1,9 +1,8 @@
 import { resolve } from 'node:path';
-import { Command, InvalidArgumentError } from 'commander';
+import { Command } from 'commander';
 import { InputError } from '../errors.js';
 import { naming } from '../formats/files.js';
 import { writeMap } from '../formats/map-file.js';
-import { parseDecimal } from '../formats/numbers.js';
 import { readWorld } from '../formats/world/world-file.js';
 import {
   DEFAULT_CELL_METRES,
@@ -12,7 +11,7 @@ import {
   gridOfWorld,
   pointMapOfWorld,
 } from '../sim/mapping.js';
-import { examples, numbersLike } from './options.js';
+import { examples, numberFrom, numbersLike, worldOption } from './options.js';
 import { stderrLog } from './terminal.js';
 
 interface MapOptions {
@@ -23,11 +22,7 @@ interface MapOptions {
   readonly start?: [number, number];
 }
 
-function metres(text: string): number {
-  const value = parseDecimal(text) ?? NaN;
-  if (!(value >= 0.001)) throw new InvalidArgumentError('It must be in metres, and at least 0.001.');
-  return value;
-}
+const metres = numberFrom(0.001, Infinity, 'in metres, and at least 0.001');
 
 async function makeMap({ world: path, out, resolution, height, start }: MapOptions): Promise<void> {
   const wantsPoints = /\.pcd$/i.test(out);
@@ -51,7 +46,7 @@ async function makeMap({ world: path, out, resolution, height, start }: MapOptio
 
 export const command = new Command('map')
   .description('Makes the map that a simulated robot localizes on.')
-  .requiredOption('--world <file>', 'an SDF world, a mesh (DAE, STL, OBJ, glTF) or a map_server YAML file')
+  .addOption(worldOption())
   .requiredOption('--out <file>', 'a .yaml for an occupancy grid, with a PGM beside it, or a .pcd for a point map')
   .option(
     '--resolution <metres>',

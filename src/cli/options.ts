@@ -3,7 +3,7 @@ import { availableParallelism } from 'node:os';
 import { InvalidArgumentError, Option } from 'commander';
 import { parseDecimal } from '../formats/numbers.js';
 
-const toNumber = (text: string): number => parseDecimal(text.trim()) ?? NaN;
+const toNumber = (text: string): number => parseDecimal(text) ?? NaN;
 
 export const wholeNumber =
   (min: number, max: number) =>
@@ -14,7 +14,7 @@ export const wholeNumber =
   };
 
 export const numberFrom =
-  (min: number, max: number, what: string) =>
+  (min: number, max: number, what = `a number from ${min} to ${max}`) =>
   (text: string): number => {
     const value = toNumber(text);
     if (value >= min && value <= max) return value;
@@ -32,6 +32,12 @@ export const numbersLike =
 
 export const mapOption = (): Option =>
   new Option('--map <map>', 'a map_server YAML, a PCD or PLY file, or a folder of tiles').makeOptionMandatory();
+
+export const worldOption = (): Option =>
+  new Option(
+    '--world <file>',
+    'an SDF world, a mesh (DAE, STL, OBJ, glTF) or a map_server YAML file',
+  ).makeOptionMandatory();
 
 export const threadsOption = (): Option =>
   new Option('--threads <n>', 'threads for a search in a point map')

@@ -103,7 +103,7 @@ export const command = new Command('replay')
   .option(
     '--min-trusted <percent>',
     `exit with 2 if fewer scans are trusted (default with --max-error: ${MIN_TRUSTED_WITH_MAX_ERROR})`,
-    numberFrom(0, 100, 'a number from 0 to 100'),
+    numberFrom(0, 100),
   )
   .addOption(mcapOption())
   .option('--initial-pose <x,y,yaw>', 'a hint of where the run starts, in metres and radians', numbersLike('x,y,yaw'))

@@ -1,13 +1,12 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
 import { InputError } from '../errors.js';
-import { parseDecimal } from '../formats/numbers.js';
 import { LocalNetwork } from '../runtime/local-bus.js';
-import { LIDAR_BACKENDS, type LidarBackend } from '../runtime/open-lidar.js';
 import { openSimulator } from '../runtime/open-simulator.js';
 import { recordSimulation } from '../runtime/simulate.js';
 import { LIDAR_PRESETS } from '../sim/lidar-presets.js';
-import { examples, numbersLike, wholeNumber } from './options.js';
+import { LIDAR_BACKENDS, type LidarBackend } from '../sim/tracer.js';
+import { examples, numberFrom, numbersLike, wholeNumber, worldOption } from './options.js';
 import { stderrLog as log, withProgress } from './terminal.js';
 
 /** A day. A route that seems longer has stamps in some other unit, and would fill the disk. */
@@ -30,14 +29,6 @@ interface Options {
   readonly noise: boolean;
   readonly seed?: number;
 }
-
-const numberFrom =
-  (min: number, max: number) =>
-  (text: string): number => {
-    const value = parseDecimal(text.trim()) ?? NaN;
-    if (value >= min && value <= max) return value;
-    throw new InvalidArgumentError(`It must be a number from ${min} to ${max}.`);
-  };
 
 const isSameFile = (a: string, b = ''): boolean =>
   existsSync(a) && existsSync(b) && realpathSync.native(a) === realpathSync.native(b);
@@ -82,7 +73,7 @@ const MOUNT = 'x,y,z,roll,pitch,yaw';
 export const command = new Command('simulate')
   .summary('record a simulated run')
   .description('Records a simulated run with its true poses, which also go to a .tum file beside the bag.')
-  .requiredOption('--world <file>', 'an SDF world, a mesh (DAE, STL, OBJ, glTF) or a map_server YAML file')
+  .addOption(worldOption())
   .requiredOption('--out <file>', 'the .mcap bag to write')
   .option(
     '--lidar <preset|file>',

@@ -11,7 +11,7 @@ export const stderrLog: Log = {
 };
 
 export interface Progress {
-  advance(steps?: number): void;
+  advance(): void;
   setTotal(total: number): void;
 }
 
@@ -36,7 +36,7 @@ export async function withProgress<Result>(
   );
   bar.start(total, 0);
   try {
-    return await work({ advance: (steps = 1) => bar.increment(steps), setTotal: (count) => bar.start(count, 0) });
+    return await work({ advance: () => bar.increment(), setTotal: (count) => bar.start(count, 0) });
   } finally {
     bar.stop();
   }

@@ -1,10 +1,10 @@
 // Watches a run, and writes metrics.json and report.html.
 import { writeFileSync } from 'node:fs';
 import { InputError } from '../errors.js';
+import { writingTo } from '../formats/writing.js';
 import { type LocalizerEvent, TRUSTED_CONFIDENCE } from '../localizer/types.js';
 import type { MapSource } from '../map/map-source.js';
 import type { ScanRecord } from '../nodes/localizer-ports.js';
-import { writingTo } from '../runtime/output-folder.js';
 import type { RecorderFactory } from '../runtime/recording.js';
 import { compare } from './comparison.js';
 import { type Metrics, metricsOf } from './metrics.js';

@@ -4,6 +4,7 @@ import { type Header, type Messages, type MessageType, toTime } from '../formats
 import { encodePointCloud2 } from '../formats/point-cloud2.js';
 import type { MapSource } from '../map/map-source.js';
 import { outlineOf } from '../map/outline.js';
+import { POINT_CLOUD } from '../nodes/lidar-message.js';
 import type { LocalizerParameters } from '../nodes/localizer-parameters.js';
 import type { Recorder, RecorderFactory } from '../runtime/recording.js';
 import { RunClock } from './run-clock.js';
@@ -11,7 +12,6 @@ import { pointsInBase } from './scan-points.js';
 
 const MAP_POINTS = 2_000_000;
 const SCAN_POINTS = 10_000;
-const CLOUD = 'sensor_msgs/msg/PointCloud2';
 
 type Frames = Pick<LocalizerParameters, 'global_frame_id' | 'base_frame_id'>;
 
@@ -42,7 +42,7 @@ export const mcapFile =
         const transform = toTransformMessage({ position: origin, orientation: [0, 0, 0, 1] });
         const child_frame_id = `${mapFrame}_cloud`;
         write('/tf_static', 'tf2_msgs/msg/TFMessage', { transforms: [{ header, child_frame_id, transform }] }, true);
-        write('/map_cloud', CLOUD, encodePointCloud2({ ...header, frame_id: child_frame_id }, points), true);
+        write('/map_cloud', POINT_CLOUD, encodePointCloud2({ ...header, frame_id: child_frame_id }, points), true);
       }
       unwrittenMap = undefined;
     }
@@ -66,7 +66,7 @@ export const mcapFile =
         const pose = { pose: toPoseMessage(mapFromBase), covariance };
         write('/localizer/pose', 'geometry_msgs/msg/PoseWithCovarianceStamped', { header, pose });
         const points = pointsInBase(sweep, estimate.motion, SCAN_POINTS);
-        write('/localizer/scan', CLOUD, encodePointCloud2({ ...header, frame_id: baseFrame }, points));
+        write('/localizer/scan', POINT_CLOUD, encodePointCloud2({ ...header, frame_id: baseFrame }, points));
       },
       finish: () => bag.finish(),
     };

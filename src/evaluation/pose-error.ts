@@ -1,5 +1,6 @@
 // Absolute and relative pose error, as evo (Grupp, 2017) defines them.
 import { between, metresBetween, radiansBetween } from '../geometry/pose.js';
+import { DEGREE } from '../geometry/scalars.js';
 import type { PosePair } from './alignment.js';
 import { type Statistics, statisticsOf } from './statistics.js';
 
@@ -16,7 +17,7 @@ export interface ErrorStatistics {
 
 export const errorOf = ({ estimate, reference }: PosePair): PoseError => ({
   metres: metresBetween(estimate, reference),
-  degrees: (radiansBetween(estimate, reference) * 180) / Math.PI,
+  degrees: radiansBetween(estimate, reference) / DEGREE,
 });
 
 function summarize(errors: readonly PoseError[]): ErrorStatistics | null {

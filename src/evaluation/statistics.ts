@@ -1,9 +1,8 @@
-import { createRequire } from 'node:module';
 import type * as MathJs from 'mathjs';
+import { require } from '../formats/commonjs.js';
 
 /** Loads on first use. Its one-file build takes a quarter of the time of the module tree, and half the memory. */
-export const mathjs = (): typeof MathJs =>
-  createRequire(import.meta.url)('mathjs/lib/browser/math.js') as typeof MathJs;
+export const mathjs = (): typeof MathJs => require('mathjs/lib/browser/math.js') as typeof MathJs;
 
 /** Between two values it interpolates, as NumPy does. */
 export function quantile(sorted: ArrayLike<number>, share: number): number {

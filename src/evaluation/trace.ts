@@ -1,9 +1,8 @@
 import { appendFileSync, mkdtempSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { markTemporary } from '../formats/files.js';
+import { markTemporary, writingTo } from '../formats/writing.js';
 import type { Pose } from '../geometry/pose.js';
-import { writingTo } from '../runtime/output-folder.js';
 
 /** What is kept of every scan. */
 export interface TraceRow {

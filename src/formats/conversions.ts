@@ -9,7 +9,7 @@ type TransformMessage = TransformStamped['transform'];
 
 export const fromVector3 = ({ x, y, z }: Vector3): Vec3 => [x, y, z];
 export const toVector3 = ([x, y, z]: Vec3): Vector3 => ({ x, y, z });
-export const toQuaternion = ([x, y, z, w]: Quat): Quaternion => ({ x, y, z, w });
+const toQuaternion = ([x, y, z, w]: Quat): Quaternion => ({ x, y, z, w });
 
 /** All zeros, as senders leave an unset orientation, is no rotation. */
 const fromQuaternion = ({ x, y, z, w }: Quaternion): Quat =>
@@ -24,9 +24,6 @@ export const toPoseMessage = ({ position, orientation }: Pose): PoseMessage => (
   position: toVector3(position),
   orientation: toQuaternion(orientation),
 });
-
-export const fromTransformMessage = ({ translation, rotation }: TransformMessage): Pose =>
-  fromPoseMessage({ position: translation, orientation: rotation });
 
 export const toTransformMessage = ({ position, orientation }: Pose): TransformMessage => ({
   translation: toVector3(position),

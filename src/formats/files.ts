@@ -1,21 +1,10 @@
-// Reading and writing files so that every failure is one line, and nothing is left half-written.
-import {
-  closeSync,
-  fstatSync,
-  fsyncSync,
-  mkdirSync,
-  openSync,
-  readSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+// Reading files so that every failure is one line.
+import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import type * as Yaml from 'yaml';
 import { InputError, messageOf } from '../errors.js';
+import { clamp } from '../geometry/scalars.js';
 import { require } from './commonjs.js';
 import { MAX_TEXT_BYTES, MAX_YAML_BYTES } from './limits.js';
 
@@ -59,16 +48,18 @@ export async function readText(path: string, maxBytes = MAX_TEXT_BYTES): Promise
   return text;
 }
 
-/** Under the `failsafe` schema every scalar stays a string, quoted or not. */
-export async function readYaml(path: string, schema: 'core' | 'failsafe' = 'core'): Promise<unknown> {
-  const text = await readText(path, MAX_YAML_BYTES);
+export function parseYaml(text: string, source: string, options: Yaml.ParseOptions & Yaml.SchemaOptions): unknown {
   const { parse } = require('yaml') as typeof Yaml;
   try {
-    return parse(text, { schema, logLevel: 'error' });
+    return parse(text, { ...options, logLevel: 'error' });
   } catch (error) {
-    throw new InputError(`${path}: is not valid YAML: ${causeOf(error).replace(/:$/, '')}`);
+    throw new InputError(`${source}: is not valid YAML: ${causeOf(error).replace(/:$/, '')}`);
   }
 }
+
+/** Every scalar stays a string, quoted or not. */
+export const readYaml = async (path: string): Promise<unknown> =>
+  parseYaml(await readText(path, MAX_YAML_BYTES), path, { schema: 'failsafe' });
 
 /** A file read piece by piece, so that its size doesn't matter. */
 export class InputFile {
@@ -84,7 +75,7 @@ export class InputFile {
 
   /** Fewer than `length` bytes where the file ends first. */
   read(offset: number, length: number): Buffer {
-    const bytes = Buffer.allocUnsafe(Math.max(0, Math.min(length, this.size - offset)));
+    const bytes = Buffer.allocUnsafe(clamp(this.size - offset, 0, length));
     for (let filled = 0; filled < bytes.length;) {
       const count = readSync(this.descriptor, bytes, filled, Math.min(bytes.length - filled, 1 << 30), offset + filled);
       if (count === 0) throw new InputError('shrank while it was being read');
@@ -109,93 +100,4 @@ export function withInputFile<T>(path: string, work: (file: InputFile) => T | Pr
       file.close();
     }
   });
-}
-
-const temporaries = new Set<string>();
-
-/** Returns a function that removes `path`. Exit does so at the latest. */
-export function markTemporary(path: string): () => void {
-  if (temporaries.size === 0) process.on('exit', removeTemporaries);
-  temporaries.add(path);
-  return () => {
-    rmSync(path, { recursive: true, force: true });
-    temporaries.delete(path);
-    if (temporaries.size === 0) process.off('exit', removeTemporaries);
-  };
-}
-
-function removeTemporaries(): void {
-  for (const path of temporaries) rmSync(path, { recursive: true, force: true });
-}
-
-/** A file that appears under its name only once it is whole. Its folder is made if need be. */
-export class AtomicFile {
-  private readonly partPath: string;
-  private readonly removePart: () => void;
-  private descriptor: number | undefined;
-
-  constructor(private readonly path: string) {
-    this.partPath = join(dirname(path), `.${basename(path)}.${Math.random().toString(36).slice(2)}.part`);
-    try {
-      if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) throw new InputError('is not a regular file');
-      mkdirSync(dirname(path), { recursive: true });
-      this.descriptor = openSync(this.partPath, 'wx');
-    } catch (error) {
-      throw this.failure(error);
-    }
-    this.removePart = markTemporary(this.partPath);
-  }
-
-  write(data: string | Uint8Array): void {
-    this.attempt((descriptor) => writeFileSync(descriptor, data));
-  }
-
-  finish(): void {
-    this.attempt((descriptor) => {
-      fsyncSync(descriptor);
-      renameSync(this.partPath, this.path);
-    });
-    this.abort();
-  }
-
-  /** Leaves what was at the path before. Does nothing after `finish`. */
-  abort(): void {
-    if (this.descriptor === undefined) return;
-    closeSync(this.descriptor);
-    this.descriptor = undefined;
-    this.removePart();
-  }
-
-  private attempt(work: (descriptor: number) => void): void {
-    if (this.descriptor === undefined) throw new Error(`${this.path} is already closed`);
-    try {
-      work(this.descriptor);
-    } catch (error) {
-      this.abort();
-      throw this.failure(error);
-    }
-  }
-
-  private failure(error: unknown): InputError {
-    return new InputError(`${this.path}: cannot be written: ${causeOf(error)}`, { cause: error });
-  }
-}
-
-export type FileContent = string | Uint8Array | Iterable<string | Uint8Array>;
-
-/** Writes files that belong together: none appears until all are written. */
-export function writeFiles(contentByPath: Record<string, FileContent>): void {
-  const files: AtomicFile[] = [];
-  try {
-    for (const [path, content] of Object.entries(contentByPath)) {
-      const file = new AtomicFile(path);
-      files.push(file);
-      for (const part of typeof content === 'string' || content instanceof Uint8Array ? [content] : content) {
-        file.write(part);
-      }
-    }
-    for (const file of files) file.finish();
-  } finally {
-    for (const file of files) file.abort();
-  }
 }

@@ -9,3 +9,5 @@ export const MAX_YAML_BYTES = 16 << 20;
 export const MAX_TEXT_BYTES = 500 << 20;
 /** Per-point times that span more than this are not those of one sweep. */
 export const MAX_SWEEP_SECONDS = 1;
+/** A point farther off is filler for "no point", and might not fit a float32. */
+export const FARTHEST_METRES = 1e9;

@@ -1,7 +1,6 @@
 // ROS 2 parameter files: sections named by node or wildcard, each with its values under `ros__parameters`.
-import { parse } from 'yaml';
 import { InputError } from '../errors.js';
-import { causeOf, readText } from './files.js';
+import { parseYaml, readText } from './files.js';
 import { MAX_YAML_BYTES } from './limits.js';
 
 export type Parameters = Record<string, unknown>;
@@ -19,13 +18,8 @@ const isMapping = (value: unknown): value is Parameters =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** As ROS reads it: a repeated key keeps its last value, and the Python tags that launch writes don't matter. */
-export function parseParameterYaml(text: string, source: string): unknown {
-  try {
-    return parse(text, { uniqueKeys: false, merge: true, logLevel: 'error' });
-  } catch (error) {
-    throw new InputError(`${source}: is not valid YAML: ${causeOf(error).replace(/:$/, '')}`);
-  }
-}
+export const parseParameterYaml = (text: string, source: string): unknown =>
+  parseYaml(text, source, { uniqueKeys: false, merge: true });
 
 function dotted(mapping: Parameters, prefix = ''): [string, unknown][] {
   return Object.entries(mapping).flatMap(([key, value]) =>

@@ -2,17 +2,15 @@ import { InputError } from '../errors.js';
 import { type Column, readColumn, type Scalar, SCALAR_BYTES, viewOf } from './columns.js';
 import { quote } from './files.js';
 import type { Returns } from './laser-scan.js';
-import { MAX_SCAN_POINTS, MAX_SWEEP_SECONDS } from './limits.js';
+import { FARTHEST_METRES, MAX_SCAN_POINTS, MAX_SWEEP_SECONDS } from './limits.js';
 import { type Header, type PointCloud2, toSeconds } from './messages.js';
 
 /** By PointField's `datatype`, less one. */
 const DATATYPES: Scalar[] = ['i1', 'u1', 'i2', 'u2', 'i4', 'u4', 'f4', 'f8', 'i8', 'u8'];
-const FLOAT32 = DATATYPES.indexOf('f4') + 1;
+export const datatypeOf = (type: Scalar): number => DATATYPES.indexOf(type) + 1;
 /** Velodyne; Ouster; Hesai, Livox and RoboSense; Livox's converters; Autoware. */
 const TIME_FIELDS = ['time', 't', 'timestamp', 'offset_time', 'time_offset', 'time_stamp'];
 const SECONDS_PER_UNIT = [1, 1e-3, 1e-6, 1e-9];
-/** Anything farther is a driver's filler, and might not fit a float32. */
-const FARTHEST_METRES = 1e9;
 
 /** Few enough points to stay in the first-level cache while each field is read in turn. */
 const BATCH = 512;
@@ -118,7 +116,7 @@ export function encodePointCloud2(header: Header, points: Float32Array): PointCl
     header,
     height: 1,
     width: points.length / 3,
-    fields: ['x', 'y', 'z'].map((name, axis) => ({ name, offset: 4 * axis, datatype: FLOAT32, count: 1 })),
+    fields: ['x', 'y', 'z'].map((name, axis) => ({ name, offset: 4 * axis, datatype: datatypeOf('f4'), count: 1 })),
     is_bigendian: false,
     point_step: 12,
     row_step: points.byteLength,

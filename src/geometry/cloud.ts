@@ -6,6 +6,10 @@ export interface Cloud {
   readonly points: Float32Array;
 }
 
+/** In the cloud's own frame, at the precision that float32 has there. */
+export const withoutOrigin = ({ origin, points }: Cloud): Float32Array =>
+  points.map((coordinate, i) => coordinate + origin[i % 3]);
+
 /** `pointsInA` may be `pointsInB`. */
 export function transformPoints(
   aFromB: Pose,

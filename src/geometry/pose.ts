@@ -1,4 +1,5 @@
 import { quat, vec3 } from 'gl-matrix';
+import { clamp } from './scalars.js';
 
 // Plain arrays hold doubles; gl-matrix's own float32 cannot hold UTM coordinates.
 export type Vec3 = [x: number, y: number, z: number];
@@ -30,6 +31,7 @@ export const subtract = (a: Vec3, b: Vec3): Vec3 => [a[0] - b[0], a[1] - b[1], a
 export const scale = (v: Vec3, factor: number): Vec3 => [v[0] * factor, v[1] * factor, v[2] * factor];
 export const dot = (a: Vec3, b: Vec3): number => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 export const norm = (v: Vec3): number => Math.sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]);
+export const unit = (v: Vec3): Vec3 => scale(v, 1 / norm(v));
 export const cross = (a: Vec3, b: Vec3): Vec3 => vec3.cross([0, 0, 0], a, b) as Vec3;
 
 export const rotate = (q: Quat, v: Vec3): Vec3 => vec3.transformQuat([0, 0, 0], v, q) as Vec3;
@@ -76,9 +78,12 @@ export function toRotationVector(q: Quat): Vec3 {
   return scale(axis, q[3] < 0 ? -factor : factor);
 }
 
+/** The rotation vector from one orientation to another, along the axes of the first. */
+export const turnBetween = (from: Quat, to: Quat): Vec3 => toRotationVector(multiply(conjugate(from), to));
+
 /** Straight in position and steady in rotation. A fraction outside 0..1 extrapolates. */
 export function interpolate(from: Pose, to: Pose, fraction: number): Pose {
-  const turn = toRotationVector(multiply(conjugate(from.orientation), to.orientation));
+  const turn = turnBetween(from.orientation, to.orientation);
   return {
     position: add(from.position, scale(subtract(to.position, from.position), fraction)),
     orientation: multiply(from.orientation, fromRotationVector(scale(turn, fraction))),
@@ -97,7 +102,7 @@ export const yawOf = ([x, y, z, w]: Quat): number => Math.atan2(2 * (w * z + x *
 
 export function toRollPitchYaw(q: Quat): Vec3 {
   const [x, y, z, w] = q;
-  const pitchSine = Math.max(-1, Math.min(1, 2 * (w * y - z * x)));
+  const pitchSine = clamp(2 * (w * y - z * x), -1, 1);
   return [Math.atan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y)), Math.asin(pitchSine), yawOf(q)];
 }
 
@@ -126,7 +131,9 @@ export const toPlanar = ({ position, orientation }: Pose): PlanarPose => ({
   yaw: yawOf(orientation),
 });
 
+/** Without its height, roll and pitch. */
+export const flatten = (pose: Pose): Pose => fromPlanar(toPlanar(pose));
+
 export const metresBetween = (a: Pose, b: Pose): number => norm(subtract(a.position, b.position));
 
-export const radiansBetween = (a: Pose, b: Pose): number =>
-  norm(toRotationVector(multiply(conjugate(a.orientation), b.orientation)));
+export const radiansBetween = (a: Pose, b: Pose): number => norm(turnBetween(a.orientation, b.orientation));

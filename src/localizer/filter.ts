@@ -16,9 +16,8 @@ import {
   toRotationVector,
   type Vec3,
 } from '../geometry/pose.js';
+import { clamp, GRAVITY } from '../geometry/scalars.js';
 import { Covariance, informationRows, POSE_SIZE } from './covariance.js';
-
-export const GRAVITY = 9.80665;
 
 /** What the motion sensors say of a short interval, in the base frame. */
 export interface MotionStep {
@@ -164,7 +163,7 @@ export class PoseFilter {
 
     const trial = this.covariance.poseBlock().absorb(rows, error);
     const surprise = trial.surprise / rows.length;
-    this.noiseGain = Math.max(1, Math.min(MAX_NOISE_GAIN, this.noiseGain * (0.85 + 0.1 * Math.min(surprise, 10))));
+    this.noiseGain = clamp(this.noiseGain * (0.85 + 0.1 * Math.min(surprise, 10)), 1, MAX_NOISE_GAIN);
     if (surprise > SURPRISE_LIMIT) {
       // The base slipped. Allowing for it at once keeps the slip out of the biases, and the pose from lagging.
       for (let i = 0; i < POSE_SIZE; i++) this.covariance.add(i, i, trial.correction[i] ** 2 + error[i] ** 2);

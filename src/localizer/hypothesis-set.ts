@@ -1,3 +1,4 @@
+import { clamp } from '../geometry/scalars.js';
 import { CLEAR_LEAD, evidenceOf, excellenceOf } from '../matching/evidence-scale.js';
 import { breadthOf, MAX_PAST_LEAD } from './confidence.js';
 import { type Hypothesis, isLost, isSamePlace } from './hypothesis.js';
@@ -12,7 +13,7 @@ const EXCELLENCE_WEIGHT = 2;
  * The longer nothing on the map stands out, the more it takes. Where places fit fairly well without standing out, the
  * robot may be in an unmapped copy of the building, and one of them will fit well for a few metres by chance.
  */
-const offMapLeadLimit = (score: number): number => Math.max(0.1, Math.min(1, 4 * (score - 0.45)));
+const offMapLeadLimit = (score: number): number => clamp(4 * (score - 0.45), 0.1, 1);
 /** Past this many views in which nothing stood out, the map is likely another building's, whatever the scores. */
 const STRANGE = { views: 10, leadPerView: 0.05 };
 /** A track is established once it is this far ahead on the map, and has been trusted through this many views. */
@@ -84,7 +85,7 @@ export class HypothesisSet {
       if (member === followed && this.established) continue;
       const pastOnMap = member.pastOnMap + viewShare * (this.standing(member) - CHANCE_LEAD);
       const floor = Math.min(member.pastOnMap, -offMapLeadLimit(member.score));
-      member.pastOnMap = Math.max(floor, Math.min(MAX_PAST_LEAD, pastOnMap));
+      member.pastOnMap = clamp(pastOnMap, floor, MAX_PAST_LEAD);
     }
     const onMap = this.members.some(({ pastOnMap }) => pastOnMap >= ESTABLISHED.lead);
     this.strangeViews = onMap ? 0 : this.strangeViews + viewShare;

@@ -1,5 +1,6 @@
 import { symmetricEigen } from '../geometry/matrix.js';
 import { metresBetween, type Pose, radiansBetween, type StampedPose } from '../geometry/pose.js';
+import { clamp } from '../geometry/scalars.js';
 import { evidenceOf } from '../matching/evidence-scale.js';
 import type { Fit, MapMatcher, Match, PoseWindow, Scan } from '../matching/matcher.js';
 import { breadthOf, contradiction, fitMark, MAX_UNMAPPED, MIN_SUPPORT, spreadMark } from './confidence.js';
@@ -124,8 +125,8 @@ export class Hypothesis {
     const { window } = this;
     const match = matcher.track(scan, {
       mapFromBase: window.mapFromBase,
-      metres: Math.max(least.metres, Math.min(most, window.metres)),
-      radians: Math.max(least.radians, Math.min(MAX_WINDOW.radians, window.radians)),
+      metres: clamp(window.metres, least.metres, most),
+      radians: clamp(window.radians, least.radians, MAX_WINDOW.radians),
     });
     this.observe(match, matcher.planar);
     if (first) return;

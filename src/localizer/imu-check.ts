@@ -1,5 +1,5 @@
 import { norm, type Quat, rotate, subtract, type Vec3 } from '../geometry/pose.js';
-import { GRAVITY } from './filter.js';
+import { DEGREE, GRAVITY } from '../geometry/scalars.js';
 
 /** Sums fade over about this long. */
 const MEMORY_SECONDS = 2;
@@ -7,7 +7,6 @@ const MEMORY_SECONDS = 2;
 const TELLING_RADIANS = 0.04;
 /** What matches and an ordinary bias leave unexplained while the robot stands still. */
 const NOISE_RADIANS = 0.05;
-const DEGREES_PER_RADIAN = 180 / Math.PI;
 
 const SET_ASIDE = {
   degrees: 'The IMU gives rates in degrees per second, not rad/s, so it is set aside.',
@@ -51,7 +50,7 @@ export class ImuCheck {
     this.errorSquared = kept * this.errorSquared + norm(subtract(seen, felt)) ** 2;
     if (this.errorSquared > NOISE_RADIANS ** 2 + 0.1 * this.seenSquared) {
       this.gyroProven = false;
-      const ratio = Math.sqrt(this.feltSquared / this.seenSquared) / DEGREES_PER_RADIAN;
+      const ratio = Math.sqrt(this.feltSquared / this.seenSquared) * DEGREE;
       this.gyroFault = ratio > 0.5 && ratio < 2 ? SET_ASIDE.degrees : SET_ASIDE.turns;
     } else if (this.seenSquared > TELLING_RADIANS ** 2 && this.errorSquared < 0.05 * this.seenSquared) {
       this.gyroProven = true;

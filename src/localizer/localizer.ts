@@ -1,5 +1,5 @@
 import { InputError } from '../errors.js';
-import { compose, conjugate, fromPlanar, metresBetween, type Pose, rotate, toPlanar } from '../geometry/pose.js';
+import { compose, conjugate, flatten, metresBetween, type Pose, rotate } from '../geometry/pose.js';
 import { CLEAR_LEAD, evidenceOf } from '../matching/evidence-scale.js';
 import type { Scan } from '../matching/matcher.js';
 import { fitMark, leadMark, mark, MIN_POINTS, spreadMark } from './confidence.js';
@@ -199,7 +199,7 @@ export class Localizer {
 
   private adoptGiven({ mapFromBase, hinted, ...sigmas }: GivenPose, stamp: number): void {
     const { planar } = this.map.matcher;
-    const start = planar ? fromPlanar(toPlanar(mapFromBase)) : mapFromBase;
+    const start = planar ? flatten(mapFromBase) : mapFromBase;
     const hypothesis = new Hypothesis(new PoseFilter({ stamp, mapFromBase: start, planar, ...sigmas }));
     hypothesis.hinted = hinted;
     for (const member of this.set.members) member.hinted = false;
@@ -280,7 +280,7 @@ export class Localizer {
     let { mapFromBase } = filter;
     if (stamp < filter.stamp) mapFromBase = compose(mapFromBase, this.sensors.between(filter.stamp, stamp, filter));
     return {
-      mapFromBase: this.map.matcher.planar ? fromPlanar(toPlanar(mapFromBase)) : mapFromBase,
+      mapFromBase: this.map.matcher.planar ? flatten(mapFromBase) : mapFromBase,
       covariance: filter.poseCovariance(),
       velocityInBase: rotate(baseFromMap, filter.velocityInMap),
       angularVelocityInBase: rotate(baseFromMap, filter.turnRateInMap),

@@ -9,7 +9,7 @@ import {
   scale,
   type StampedPose,
   subtract,
-  toRotationVector,
+  turnBetween,
   type Vec3,
 } from '../geometry/pose.js';
 import type { PoseFilter } from './filter.js';
@@ -78,7 +78,7 @@ export class MotionSensors {
     if (step) this.odometryCheck.compare(subtract(later.pose.position, earlier.pose.position), step);
     const reading = seconds < MAX_CHECKED_SECONDS ? this.imu.mean(earlier.stamp, later.stamp) : undefined;
     if (!reading) return;
-    const seen = toRotationVector(multiply(conjugate(earlier.pose.orientation), later.pose.orientation));
+    const seen = turnBetween(earlier.pose.orientation, later.pose.orientation);
     this.imuCheck.compareTurn(seen, scale(planar ? [0, 0, reading.gyro[2]] : reading.gyro, seconds), seconds);
     this.imuCheck.compareGravity(later.pose.orientation, reading.accelerometer, seconds);
   }

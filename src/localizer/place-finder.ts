@@ -1,4 +1,5 @@
 import { norm, type Quat, toRotationVector } from '../geometry/pose.js';
+import { clamp } from '../geometry/scalars.js';
 import { CLEAR_LEAD, evidenceOf } from '../matching/evidence-scale.js';
 import type { Match, PoseWindow, Scan, SearchRequest } from '../matching/matcher.js';
 import { unlistedScoreOf } from './confidence.js';
@@ -110,7 +111,7 @@ export class PlaceFinder {
     const { scoreToBeat } = this.set;
     if (waited === Infinity || (this.failed && waited >= RETRY.seconds)) return true;
     if (scoreToBeat !== undefined) return scoreToBeat < AUDIT.belowScore && waited >= AUDIT.seconds;
-    const patience = Math.max(1, Math.min(BACK_OFF.factor, this.vainSearches / BACK_OFF.searches));
+    const patience = clamp(this.vainSearches / BACK_OFF.searches, 1, BACK_OFF.factor);
     return waited >= patience * RETRY.seconds || this.viewsSince >= patience * RETRY.views;
   }
 

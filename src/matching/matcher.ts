@@ -67,6 +67,9 @@ export interface SearchResult {
   readonly nodesExpanded: number;
 }
 
+/** Where a point map is searched. */
+export const SEARCH_BACKENDS = ['auto', 'cpu', 'gpu'] as const;
+
 /** One thread's view of a prepared map. Work on a scan is reused while the same object is passed. */
 export interface MapMatcher {
   /** Whether the map fixes only x, y and yaw. */

@@ -1,6 +1,7 @@
 import { InputError } from '../errors.js';
 import { DEFAULT_SETTINGS } from '../localizer/localizer.js';
 import type { LocalizerSettings } from '../localizer/types.js';
+import { SEARCH_BACKENDS } from '../matching/matcher.js';
 import type { Bus } from './bus.js';
 import { choice, flag, integer, type ParametersOf, readParameters, real, text, texts } from './parameters.js';
 import { frameName } from './tf-buffer.js';
@@ -38,13 +39,13 @@ export const LOCALIZER_PARAMETERS = {
     max: 600,
   }),
   search_threads: integer(0, 'Threads of a search in a point map. At 0, all cores but one.', { min: 0, max: 256 }),
-  search_backend: choice(['auto', 'cpu', 'gpu'], 'auto', 'Where a point map is searched.'),
+  search_backend: choice(SEARCH_BACKENDS, 'auto', 'Where a point map is searched.'),
 };
 
 export type LocalizerParameters = ParametersOf<typeof LOCALIZER_PARAMETERS>;
 
 /** AMCL's, in Humble and later. They are accepted so that its parameter files load unchanged. */
-export const PARTICLE_FILTER_PARAMETERS = `
+const PARTICLE_FILTER_PARAMETERS = `
   alpha1 alpha2 alpha3 alpha4 alpha5 always_reset_initial_pose beam_skip_distance beam_skip_error_threshold
   beam_skip_threshold do_beamskip freespace_downsampling lambda_short laser_likelihood_max_dist laser_model_type
   max_beams max_particles min_particles pf_err pf_z random_seed recovery_alpha_fast recovery_alpha_slow

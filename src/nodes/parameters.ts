@@ -127,12 +127,3 @@ export function readParameters<S extends Schema>(
   bus.declareParameters(descriptors);
   return Object.fromEntries(descriptors.map(({ name, value }) => [name, value])) as ParametersOf<S>;
 }
-
-/** The schema as a Markdown table. */
-export function parameterTable(schema: Schema): string {
-  const rows = Object.entries(schema).map(
-    ([name, { fallback, expected, description }]) =>
-      `| \`${name}\` | \`${show(fallback)}\` | ${expected} | ${description} |`,
-  );
-  return ['| Name | Default | Value | Meaning |', '| --- | --- | --- | --- |', ...rows].join('\n');
-}

@@ -1,8 +1,8 @@
 // The pose as others consume it. Nothing is sent while searching: a stale transform is what stops Nav2.
 import { toPoseMessage, toTransformMessage, toVector3 } from '../formats/conversions.js';
 import { type Messages, toTime } from '../formats/messages.js';
-import type { Pose } from '../geometry/pose.js';
-import { compose, fromPlanar, invert, metresBetween, radiansBetween, toPlanar } from '../geometry/pose.js';
+import { flatten, type Pose } from '../geometry/pose.js';
+import { compose, invert, metresBetween, radiansBetween } from '../geometry/pose.js';
 import type { Estimate } from '../localizer/types.js';
 import { DEFAULT_QOS, LATCHED_QOS, type Publisher } from './bus.js';
 import type { MotionInputs } from './motion-inputs.js';
@@ -11,8 +11,6 @@ import type { NodeContext } from './node-context.js';
 /** Past this disagreement with the estimate, the odometry has jumped and a held transform would be wrong. */
 const HELD_LIMIT = { metres: 0.5, radians: 0.25 };
 const UNKNOWN_COVARIANCE = new Float64Array(36);
-
-const flatten = (pose: Pose): Pose => fromPlanar(toPlanar(pose));
 
 export class PoseOutputs {
   private readonly pose: Publisher<Messages['geometry_msgs/msg/PoseWithCovarianceStamped']>;

@@ -1,21 +1,20 @@
 // Simulated readings as the messages that Gazebo's sensors send.
 import { toPoseMessage, toVector3 } from '../formats/conversions.js';
 import type { Header, Imu, LaserScan, Odometry, PointCloud2 } from '../formats/messages.js';
+import { datatypeOf } from '../formats/point-cloud2.js';
 import { diagonalMatrix } from '../geometry/matrix.js';
 import type { ImuMeasurement } from '../sim/imu.js';
 import { angleStep, levelRing, type LidarSpec } from '../sim/lidar-spec.js';
 import type { LidarSweep } from '../sim/lidar.js';
 import type { OdometryMeasurement } from '../sim/wheel-odometry.js';
 
-const UINT16 = 4;
-const FLOAT32 = 7;
 const POINT_BYTES = 32;
 /** Gazebo's layout, with the seconds after the stamp in its last four spare bytes. */
 const OFFSETS = { x: 0, y: 4, z: 8, intensity: 16, ring: 24, time: 28 };
 const POINT_FIELDS = Object.entries(OFFSETS).map(([name, offset]) => ({
   name,
   offset,
-  datatype: name === 'ring' ? UINT16 : FLOAT32,
+  datatype: datatypeOf(name === 'ring' ? 'u2' : 'f4'),
   count: 1,
 }));
 

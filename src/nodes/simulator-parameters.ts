@@ -1,3 +1,4 @@
+import { LIDAR_BACKENDS } from '../sim/tracer.js';
 import { choice, flag, integer, type ParametersOf, real, reals, text } from './parameters.js';
 
 export const SIMULATOR_PARAMETERS = {
@@ -6,7 +7,7 @@ export const SIMULATOR_PARAMETERS = {
     '',
     "A preset, a YAML or SDF file, or the name of a sensor in the world. If empty, the world's first sensor, or else `rplidar-a2`.",
   ),
-  backend: choice(['auto', 'gl', 'raycast'], 'auto', 'What computes the ranges.'),
+  backend: choice(LIDAR_BACKENDS, 'auto', 'What computes the ranges.'),
   route: text(
     'tour',
     '`tour` drives round the free space until a `cmd_vel` arrives, `none` waits for `cmd_vel`, and anything else is a TUM file of base poses.',

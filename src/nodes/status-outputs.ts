@@ -3,6 +3,7 @@ import { messageOf } from '../errors.js';
 import { toPoseMessage } from '../formats/conversions.js';
 import { type Header, type Messages, toTime } from '../formats/messages.js';
 import { encodePointCloud2 } from '../formats/point-cloud2.js';
+import { withoutOrigin } from '../geometry/cloud.js';
 import type { Pose } from '../geometry/pose.js';
 import type { Estimate } from '../localizer/types.js';
 import { DEFAULT_QOS, LATCHED_QOS, type Publisher } from './bus.js';
@@ -43,10 +44,8 @@ export class StatusOutputs {
     this.shownMap = map?.outline && this.mapCloud.hasSubscribers() ? map : undefined;
     this.shownMap
       ?.outline?.()
-      .then(({ origin, points }) => {
-        if (map !== this.shownMap) return;
-        const inMap = points.map((coordinate, i) => coordinate + origin[i % 3]);
-        this.mapCloud.publish(encodePointCloud2(this.header(), inMap));
+      .then((outline) => {
+        if (map === this.shownMap) this.mapCloud.publish(encodePointCloud2(this.header(), withoutOrigin(outline)));
       })
       .catch((error) => {
         if (map === this.shownMap) this.context.bus.log.warn(`The map can't be shown: ${messageOf(error)}`);

@@ -20,7 +20,7 @@ export interface Role {
 export const LIDAR: Role = { what: 'LiDAR', flag: '--scan-topic', types: [LASER_SCAN, POINT_CLOUD] };
 export const IMU: Role = { what: 'IMU', flag: '--imu-topic', types: ['sensor_msgs/msg/Imu'] };
 export const ODOMETRY: Role = { what: 'odometry', flag: '--odom-topic', types: ['nav_msgs/msg/Odometry'] };
-const TF_TYPES = ['tf2_msgs/msg/TFMessage', 'tf/msg/tfMessage'];
+const TF_TYPES = ['tf2_msgs/msg/TFMessage'];
 const TOPICS_LISTED = 8;
 
 const absolute = (name: string): string => (name.startsWith('/') ? name : `/${name}`);

@@ -3,6 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { InputError } from '../errors.js';
 import { CLOUD_NAME } from '../formats/map-file.js';
 import { toSeconds } from '../formats/messages.js';
+import { withoutOrigin } from '../geometry/cloud.js';
 import { compose, IDENTITY, type Pose } from '../geometry/pose.js';
 import { judgeSearch } from '../localizer/confidence.js';
 import { DEFAULT_SETTINGS } from '../localizer/localizer.js';
@@ -95,7 +96,6 @@ export async function* locate(path: string, options: LocateOptions): AsyncGenera
     return;
   }
   const { readCloud } = await import('../formats/cloud-file.js');
-  const { origin, points } = await readCloud(path);
-  const inSensor = points.map((coordinate, i) => coordinate + origin[i % 3]);
+  const inSensor = withoutOrigin(await readCloud(path));
   yield await locateOne(options.searcher, () => returnsOf(inSensor));
 }

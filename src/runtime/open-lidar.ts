@@ -1,13 +1,11 @@
 import { InputError, messageOf } from '../errors.js';
 import type { Log } from '../log.js';
 import { Lidar, type LidarOptions } from '../sim/lidar.js';
+import type { LidarBackend } from '../sim/tracer.js';
 import { probeDevice } from './probe.js';
 
 // Starting a simulation is not worth a longer wait for a display.
 const PROBE_MILLISECONDS = 3000;
-
-export const LIDAR_BACKENDS = ['auto', 'gl', 'raycast'] as const;
-export type LidarBackend = (typeof LIDAR_BACKENDS)[number];
 
 export interface OpenLidarOptions extends Omit<LidarOptions, 'tracerOf'> {
   readonly backend: LidarBackend;

@@ -6,7 +6,7 @@ import { readLidar } from '../formats/world/lidar-file.js';
 import { readWorld } from '../formats/world/world-file.js';
 import {
   between,
-  fromPlanar,
+  flatten,
   fromRollPitchYaw,
   IDENTITY,
   type PlanarPose,
@@ -113,7 +113,7 @@ function drivenJourney(world: World, parameters: SimulatorParameters, mount?: Po
   const [x, y, yaw] = parameters.start;
   const given: PlanarPose | undefined = parameters.start.length > 0 ? { x, y, yaw } : undefined;
   const touring = parameters.route === 'tour';
-  const beneathSensor = worldFromSensor && fromPlanar(toPlanar(worldFromSensor));
+  const beneathSensor = worldFromSensor && flatten(worldFromSensor);
   const ownMount = (): Pose | undefined => {
     if (!beneathSensor) return undefined;
     const [px, py] = beneathSensor.position;

@@ -1,16 +1,7 @@
 import { mkdirSync, mkdtempSync, readdirSync, renameSync, rmdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { InputError } from '../errors.js';
-import { causeOf } from '../formats/files.js';
-
-/** Runs a file operation, and names the path if the system refuses it. */
-export function writingTo<Result>(path: string, operation: () => Result): Result {
-  try {
-    return operation();
-  } catch (error) {
-    throw new InputError(`${path}: cannot be written: ${causeOf(error)}`);
-  }
-}
+import { writingTo } from '../formats/writing.js';
 
 /** Results are written aside, and take the place of earlier ones only when all of them are whole. */
 export class OutputFolder {

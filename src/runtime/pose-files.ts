@@ -2,8 +2,9 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tumLine } from '../formats/tum.js';
+import { writingTo } from '../formats/writing.js';
 import type { ScanRecord } from '../nodes/localizer-ports.js';
-import { type OutputFolder, writingTo } from './output-folder.js';
+import type { OutputFolder } from './output-folder.js';
 import type { Recorder } from './recording.js';
 
 const CSV_HEADER = 'stamp,state,confidence,x,y,z,qx,qy,qz,qw,ms';

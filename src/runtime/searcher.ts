@@ -2,10 +2,9 @@ import { InputError } from '../errors.js';
 import { Arena } from '../kernels/arena.js';
 import type { Log } from '../log.js';
 import type { PreparedPointMap } from '../map/point-map.js';
-import type { MapMatcher, Scan, SearchRequest, SearchResult } from '../matching/matcher.js';
+import type { MapMatcher, Scan, SEARCH_BACKENDS, SearchRequest, SearchResult } from '../matching/matcher.js';
 import { openMatcher, type PreparedMap } from '../matching/prepared-map.js';
 
-export const SEARCH_BACKENDS = ['auto', 'cpu', 'gpu'] as const;
 export const NO_GPU_FOR_GRIDS =
   'the GPU search is for point maps (PCD or PLY): a 2D map needs the auto or cpu back end';
 /** An estimate: the CPU sweeps a map with fewer patches too soon for a GPU to be worth its start and its memory. */

@@ -1,9 +1,9 @@
 // Records the simulator node into a bag, and its true poses into a TUM file.
 import { createBag } from '../formats/bag/mcap-writer.js';
 import { fromPoseMessage } from '../formats/conversions.js';
-import { AtomicFile } from '../formats/files.js';
 import { toSeconds } from '../formats/messages.js';
 import { tumLine } from '../formats/tum.js';
+import { AtomicFile } from '../formats/writing.js';
 import type { Log } from '../log.js';
 import { DEFAULT_QOS } from '../nodes/bus.js';
 import { SIMULATOR_TOPICS } from '../nodes/simulator-node.js';

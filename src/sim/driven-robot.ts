@@ -1,4 +1,14 @@
-import { compose, fromPlanar, IDENTITY, invert, type PlanarPose, type Pose, toPlanar } from '../geometry/pose.js';
+import {
+  compose,
+  flatten,
+  fromPlanar,
+  IDENTITY,
+  invert,
+  type PlanarPose,
+  type Pose,
+  toPlanar,
+} from '../geometry/pose.js';
+import { clampMagnitude } from '../geometry/scalars.js';
 import { type DrivingArea, ROBOT_RADIUS_METRES } from './driving-area.js';
 import type { Robot } from './robot.js';
 
@@ -34,8 +44,6 @@ interface Step {
   readonly acceleration: Velocity;
 }
 
-export const clampMagnitude = (value: number, limit: number): number => Math.max(-limit, Math.min(limit, value));
-
 /** A round differential-drive base on a level floor. It brakes for walls, whatever its driver asks. */
 export class DrivenRobot implements Robot {
   /** May be replaced at any time. */
@@ -63,7 +71,7 @@ export class DrivenRobot implements Robot {
 
   /** It lands upright on the floor. */
   teleport(worldFromBase: Pose, seconds: number): void {
-    const { position, orientation } = fromPlanar(toPlanar(worldFromBase));
+    const { position, orientation } = flatten(worldFromBase);
     const landed: Pose = { position: [position[0], position[1], this.area.floorMetres], orientation };
     this.worldFromFelt = compose(landed, invert(this.feltPoseAt(seconds)));
   }

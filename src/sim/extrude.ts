@@ -16,7 +16,7 @@ function forEachRun(count: number, holds: (i: number) => boolean, visit: (start:
 }
 
 /** Raises a grid's obstacle cells into walls on a floor. Faces that line up are merged, and hidden ones left out. */
-export function extrudeGrid(grid: OccupancyGrid, heightMetres = WALL_HEIGHT_METRES): World {
+export function extrudeGrid(grid: OccupancyGrid): World {
   const { width, height, cells, cellMetres } = grid;
   const solid = (x: number, y: number): boolean =>
     x >= 0 && x < width && y >= 0 && y < height && cells[y * width + x] >= OBSTACLE_THRESHOLD;
@@ -29,7 +29,7 @@ export function extrudeGrid(grid: OccupancyGrid, heightMetres = WALL_HEIGHT_METR
   };
   // The solid side is on the left, going from the first corner to the second.
   const wall = (x0: number, y0: number, x1: number, y1: number): void =>
-    quad([x0, y0, 0], [x1, y1, 0], [x1, y1, heightMetres], [x0, y0, heightMetres]);
+    quad([x0, y0, 0], [x1, y1, 0], [x1, y1, WALL_HEIGHT_METRES], [x0, y0, WALL_HEIGHT_METRES]);
   const level = (x0: number, y0: number, x1: number, y1: number, z: number): void =>
     quad([x0, y0, z], [x1, y0, z], [x1, y1, z], [x0, y1, z]);
 
@@ -68,7 +68,7 @@ export function extrudeGrid(grid: OccupancyGrid, heightMetres = WALL_HEIGHT_METR
       },
     );
     for (const [span, firstRow] of firstRowOfTop) {
-      if (!continued.has(span)) level(span % width, firstRow, Math.floor(span / width), y, heightMetres);
+      if (!continued.has(span)) level(span % width, firstRow, Math.floor(span / width), y, WALL_HEIGHT_METRES);
     }
     firstRowOfTop = continued;
   }

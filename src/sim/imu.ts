@@ -1,17 +1,8 @@
-import {
-  add,
-  conjugate,
-  multiply,
-  type Pose,
-  rotate,
-  scale,
-  subtract,
-  toRotationVector,
-  type Vec3,
-} from '../geometry/pose.js';
+import { add, conjugate, type Pose, rotate, scale, subtract, turnBetween, type Vec3 } from '../geometry/pose.js';
 import type { Random } from '../geometry/random.js';
+import { GRAVITY } from '../geometry/scalars.js';
 
-const GRAVITY_REACTION: Vec3 = [0, 0, 9.80665];
+const GRAVITY_REACTION: Vec3 = [0, 0, GRAVITY];
 
 /** One triad's errors, in its own unit: rad/s or m/s². */
 export interface TriadNoise {
@@ -86,7 +77,7 @@ export class ImuModel {
   measure(worldFromImuAt: (seconds: number) => Pose, seconds: number): ImuMeasurement {
     const period = this.periodSeconds;
     const [before, now, after] = [seconds - period, seconds, seconds + period].map(worldFromImuAt);
-    const turn = toRotationVector(multiply(conjugate(before.orientation), after.orientation));
+    const turn = turnBetween(before.orientation, after.orientation);
     const bend = subtract(subtract(after.position, now.position), subtract(now.position, before.position));
     const forceInWorld = add(scale(bend, 1 / period ** 2), GRAVITY_REACTION);
     return {

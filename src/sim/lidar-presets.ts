@@ -1,6 +1,5 @@
-import type { AngleSpan, LidarSpec } from './lidar-spec.js';
-
-const DEGREE = Math.PI / 180;
+import { DEGREE } from '../geometry/scalars.js';
+import { type AngleSpan, LEVEL, type LidarSpec } from './lidar-spec.js';
 
 const degrees = (count: number, min: number, max: number): AngleSpan => ({
   count,
@@ -8,7 +7,6 @@ const degrees = (count: number, min: number, max: number): AngleSpan => ({
   max: max * DEGREE,
 });
 const fullCircle = (count: number): AngleSpan => degrees(count, -180, 180 - 360 / count);
-const LEVEL = degrees(1, 0, 0);
 
 /** Fields of view, rates and ranges are the makers' nominal ones. They give no dropout rate, so that is an estimate. */
 export const LIDAR_PRESETS: Readonly<Record<string, LidarSpec>> = {

@@ -1,9 +1,14 @@
+import { clamp } from '../geometry/scalars.js';
+
 /** Evenly spaced angles in radians, both ends included. */
 export interface AngleSpan {
   readonly count: number;
   readonly min: number;
   readonly max: number;
 }
+
+/** The elevations of a 2D LiDAR. */
+export const LEVEL: AngleSpan = { count: 1, min: 0, max: 0 };
 
 /** A scanning LiDAR. All rings fire together, one azimuth after the other. */
 export interface LidarSpec {
@@ -26,5 +31,5 @@ export const angleStep = ({ count, min, max }: AngleSpan): number => (count > 1 
 /** The ring nearest to level, which is the one that a LaserScan shows. */
 export function levelRing({ elevations }: LidarSpec): number {
   const step = angleStep(elevations);
-  return step === 0 ? 0 : Math.max(0, Math.min(elevations.count - 1, Math.round(-elevations.min / step + 1e-6)));
+  return step === 0 ? 0 : clamp(Math.round(-elevations.min / step + 1e-6), 0, elevations.count - 1);
 }

@@ -1,6 +1,6 @@
 // The maps that a simulated robot localizes on, made from a world's geometry. Moving obstacles are left out.
 import { InputError } from '../errors.js';
-import { add, norm, scale, subtract, type Vec3 } from '../geometry/pose.js';
+import { add, norm, scale, subtract, unit, type Vec3 } from '../geometry/pose.js';
 import type { OccupancyGrid, PointMap } from '../map/map-source.js';
 import { FloorPlan } from './mapping/floor-plan.js';
 import { areaNormal, type Bounds, type PlacedBody, placeStaticBodies, trianglesOf } from './mapping/placed-body.js';
@@ -68,9 +68,10 @@ export function pointMapOfWorld(world: World, options: PointMapOptions = {}): Po
     for (const triangle of trianglesOf(body)) {
       const normal = areaNormal(triangle);
       if (norm(normal) === 0) continue;
-      const unit = scale(normal, 1 / norm(normal));
-      if ((isGroundSlab && unit[2] < -0.99) || !keepFace(unit, Math.min(...triangle.map(([, , z]) => z)))) continue;
-      const [dx, dy, dz] = scale(unit, CLEARANCE_METRES);
+      const outward = unit(normal);
+      if ((isGroundSlab && outward[2] < -0.99) || !keepFace(outward, Math.min(...triangle.map(([, , z]) => z))))
+        continue;
+      const [dx, dy, dz] = scale(outward, CLEARANCE_METRES);
       sampler.sample(triangle, normal, (point) => {
         if (solids.bury(point[0] + dx, point[1] + dy, point[2] + dz, body)) return;
         if (length === points.length) {

@@ -3,7 +3,7 @@
 import { InputError } from '../errors.js';
 import {
   add,
-  conjugate,
+  dot,
   fromRotationVector,
   interpolate,
   metresBetween,
@@ -15,6 +15,7 @@ import {
   type StampedPose,
   subtract,
   toRotationVector,
+  turnBetween,
   type Vec3,
 } from '../geometry/pose.js';
 
@@ -35,9 +36,7 @@ export function routeThrough(stamped: readonly StampedPose[]): Route {
   const times = poses.map(({ stamp }) => stamp - poses[0].stamp);
   const spans = times.slice(1).map((time, i) => time - times[i]);
   const moves = spans.map((_, i) => subtract(poses[i + 1].pose.position, poses[i].pose.position));
-  const turns = spans.map((_, i) =>
-    toRotationVector(multiply(conjugate(poses[i].pose.orientation), poses[i + 1].pose.orientation)),
-  );
+  const turns = spans.map((_, i) => turnBetween(poses[i].pose.orientation, poses[i + 1].pose.orientation));
   const velocities = ratesAtKnots(moves, spans);
   const turnRates = ratesAtKnots(turns, spans);
 
@@ -50,10 +49,10 @@ export function routeThrough(stamped: readonly StampedPose[]): Route {
     const weigh = (part: Vec3, k: number): Vec3 => scale(part, weights[k]);
     const [leave, arrive] = [i, i + 1].map((knot) => scale(velocities[knot], spans[i] / 3));
     const [turnOut, turnIn] = [i, i + 1].map((knot) => scale(turnRates[knot], spans[i] / 3));
-    const turnBetween = [scale(turnOut, -1), turns[i], scale(turnIn, -1)].map(fromRotationVector).reduce(multiply);
+    const midTurn = [scale(turnOut, -1), turns[i], scale(turnIn, -1)].map(fromRotationVector).reduce(multiply);
     return {
       position: [leave, subtract(moves[i], add(leave, arrive)), arrive].map(weigh).reduce(add, from.position),
-      orientation: [turnOut, toRotationVector(turnBetween), turnIn]
+      orientation: [turnOut, toRotationVector(midTurn), turnIn]
         .map(weigh)
         .map(fromRotationVector)
         .reduce(multiply, from.orientation),
@@ -72,7 +71,7 @@ function ratesAtKnots(steps: Vec3[], spans: number[]): Vec3[] {
     const before = means[i];
     const share = spans[i] / (spans[i] + spans[i + 1]);
     const rate = add(scale(before, 1 - share), scale(after, share));
-    const agreement = before[0] * after[0] + before[1] * after[1] + before[2] * after[2];
+    const agreement = dot(before, after);
     if (agreement <= 0) return [0, 0, 0];
     const cosine = agreement / (norm(before) * norm(after));
     return scale(rate, Math.min(1, 2 * cosine, (3 * Math.min(norm(before), norm(after))) / norm(rate)));

@@ -1,13 +1,4 @@
-import {
-  conjugate,
-  fromRotationVector,
-  multiply,
-  type Pose,
-  scale,
-  subtract,
-  toRotationMatrix,
-  toRotationVector,
-} from '../geometry/pose.js';
+import { fromRotationVector, type Pose, scale, subtract, toRotationMatrix, turnBetween } from '../geometry/pose.js';
 import { angleStep, type LidarSpec } from './lidar-spec.js';
 import { isJump } from './scene.js';
 import { COLUMN_FLOATS } from './tracer.js';
@@ -77,8 +68,8 @@ export function sampleColumnPoses(
 
 /** Makes each column after `first` the one before it, turned and moved by an equal step. */
 function fillSteadily(poses: Float64Array, first: number, end: number, from: Pose, to: Pose): void {
-  const turn = multiply(conjugate(from.orientation), to.orientation);
-  const r = toRotationMatrix(fromRotationVector(scale(toRotationVector(turn), 1 / (end - first))));
+  const turn = turnBetween(from.orientation, to.orientation);
+  const r = toRotationMatrix(fromRotationVector(scale(turn, 1 / (end - first))));
   const step = scale(subtract(to.position, from.position), 1 / (end - first));
   for (let at = first * COLUMN_FLOATS; at < end * COLUMN_FLOATS; at += COLUMN_FLOATS) {
     for (let row = 0; row < 3; row++) {

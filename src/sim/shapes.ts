@@ -1,6 +1,7 @@
 // Primitive meshes, centred on the origin with their axis along z. Triangles wind anticlockwise seen from outside.
 import type { TriangleMesh } from '../geometry/mesh.js';
 import type { Vec3 } from '../geometry/pose.js';
+import { clamp } from '../geometry/scalars.js';
 
 /** How far a facet may lie inside the curve that it stands for. */
 const FACET_ERROR_METRES = 0.001;
@@ -10,7 +11,7 @@ const MAX_SEGMENTS = 128;
 /** A multiple of four, so that the shape has its full size along x and y. */
 function segmentsFor(radius: number): number {
   const needed = Math.PI * Math.sqrt(radius / (2 * FACET_ERROR_METRES));
-  return Math.min(MAX_SEGMENTS, Math.max(MIN_SEGMENTS, 4 * Math.ceil(needed / 4)));
+  return clamp(4 * Math.ceil(needed / 4), MIN_SEGMENTS, MAX_SEGMENTS);
 }
 
 // prettier-ignore

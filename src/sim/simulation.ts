@@ -12,7 +12,6 @@ export interface SimulationOptions {
   readonly robot: Robot;
   readonly lidar: Lidar;
   readonly baseFromSensor: Pose;
-  readonly baseFromImu?: Pose;
   readonly imuNoise?: ImuNoise;
   readonly wheelNoise?: WheelNoise;
   /** For the IMU and the wheels. */
@@ -44,16 +43,16 @@ export class Simulation {
   readonly robot: Robot;
   readonly lidar: Lidar;
   readonly baseFromSensor: Pose;
-  readonly baseFromImu: Pose;
+  readonly baseFromImu = IDENTITY;
   private readonly channels: Channel[];
   private destination?: Pose;
 
   constructor(options: SimulationOptions) {
-    const { robot, lidar, baseFromSensor, baseFromImu = IDENTITY } = options;
+    const { robot, lidar, baseFromSensor } = options;
+    const { baseFromImu } = this;
     this.robot = robot;
     this.lidar = lidar;
     this.baseFromSensor = baseFromSensor;
-    this.baseFromImu = baseFromImu;
 
     // A whole multiple of the LiDAR's rate, so that every sweep has a true pose at its own stamp.
     const { rateHz } = lidar.spec;

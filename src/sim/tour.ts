@@ -2,7 +2,8 @@
 // has not yet passed, by a way that keeps from walls, and steers by pure pursuit (Coulter, 1992).
 import { InputError } from '../errors.js';
 import { type PlanarPose, wrapAngle } from '../geometry/pose.js';
-import { AT_REST, clampMagnitude, type Driver, DrivenRobot, type Velocity } from './driven-robot.js';
+import { clampMagnitude } from '../geometry/scalars.js';
+import { AT_REST, type Driver, DrivenRobot, type Velocity } from './driven-robot.js';
 import { type DrivingArea, type Point, ROBOT_RADIUS_METRES } from './driving-area.js';
 
 /** The narrowest way that a tour takes. */

@@ -21,6 +21,9 @@ export interface Hits {
   readonly bodies: Int32Array;
 }
 
+export const LIDAR_BACKENDS = ['auto', 'gl', 'raycast'] as const;
+export type LidarBackend = (typeof LIDAR_BACKENDS)[number];
+
 /** The geometry of a back end, for one world. */
 export interface Tracer {
   /** The result is overwritten by the next call. */

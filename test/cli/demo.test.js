@@ -1,10 +1,9 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readTum } from '../../dist/formats/tum.js';
 import { metresBetween } from '../../dist/geometry/pose.js';
+import { judgeRun } from '../support/commands.js';
 import { scanlock, scratchFolder } from '../support/environment.js';
-import { judgeRun } from '../support/runs.js';
 
 describe('scanlock demo', () => {
   for (const flags of [[], ['--3d']]) {
@@ -18,7 +17,7 @@ describe('scanlock demo', () => {
       const jumps = truths.filter(({ pose }, i) => i > 0 && metresBetween(pose, truths[i - 1].pose) > 5);
       assert.equal(jumps.length, 1);
       const settled = (stamp, since) => stamp < since || stamp > since + 2;
-      const rows = judgeRun(readFileSync(join(out, 'poses.csv'), 'utf8'), truths).filter(
+      const rows = judgeRun(out, truths).filter(
         ({ stamp }) => settled(stamp, truths[0].stamp) && settled(stamp, jumps[0].stamp - 0.01),
       );
       assert.ok(rows.length > 100);

@@ -3,8 +3,8 @@ import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { readMap } from '../../dist/formats/map-file.js';
 import { WAREHOUSE_MAP, WAREHOUSE_WORLD } from '../../dist/runtime/bundled.js';
-import { scanlock, scratchFolder } from '../support/environment.js';
-import { model, pointsOf, saved, sdfWorld, valueAt } from '../support/worlds.js';
+import { saved, scanlock, scratchFolder } from '../support/environment.js';
+import { model, pointsOf, sdfWorld, valueAt } from '../support/worlds.js';
 
 async function mapOf(world, name, ...flags) {
   const out = join(scratchFolder(), name);

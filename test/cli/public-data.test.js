@@ -3,12 +3,13 @@ import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readTum } from '../../dist/formats/tum.js';
-import { fromPlanar, metresBetween, radiansBetween } from '../../dist/geometry/pose.js';
+import { fromPlanar } from '../../dist/geometry/pose.js';
+import { DEGREE } from '../../dist/geometry/scalars.js';
 import { assertPoseClose } from '../support/assertions.js';
 import { dataPath, describeWithData, scratchFolder } from '../support/environment.js';
 import { assertRefused, locate, replay } from '../support/commands.js';
+import { isRight, isWrong, poseError } from '../support/figures.js';
 
-const DEGREE = Math.PI / 180;
 /** After a start or a kidnapping. */
 const SECONDS_TO_RECOVER = 5;
 const SECONDS_TO_NOTICE = 1;
@@ -17,8 +18,6 @@ const REPORT_PEAK = `data:text/javascript,process.on('exit',()=>console.error('p
 const inCase = (name, file) => dataPath('cases', name, file);
 const isTrusted = ({ confidence }) => confidence >= 60;
 const isDistrusted = (row) => !isTrusted(row);
-const isRight = ({ metres, radians }) => metres < 0.3 && radians < 5 * DEGREE;
-const isWrong = ({ metres, radians }) => metres > 0.5 || radians > 15 * DEGREE;
 const after = (events, seconds) => (row) => events.every((at) => row.stamp < at || row.stamp >= at + seconds);
 
 /** One for each reference pose. */
@@ -26,8 +25,7 @@ async function errorsOf(rows, referencePath) {
   const byStamp = new Map(rows.map((row) => [Math.round(row.stamp * 1000), row]));
   return (await readTum(referencePath)).map(({ stamp, pose: truth }) => {
     const { pose, confidence } = byStamp.get(Math.round(stamp * 1000));
-    const [metres, radians] = pose ? [metresBetween(pose, truth), radiansBetween(pose, truth)] : [Infinity, Infinity];
-    return { stamp, confidence, metres, radians };
+    return { stamp, confidence, ...poseError(pose, truth) };
   });
 }
 

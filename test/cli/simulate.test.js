@@ -2,15 +2,16 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { openBag } from '../../dist/formats/bag/bag.js';
-import { fromPoseMessage, fromTransformMessage } from '../../dist/formats/conversions.js';
+import { fromPoseMessage } from '../../dist/formats/conversions.js';
 import { toSeconds } from '../../dist/formats/messages.js';
 import { decodePointCloud2 } from '../../dist/formats/point-cloud2.js';
 import { readTum } from '../../dist/formats/tum.js';
 import { compose, fromRollPitchYaw, interpolate, transformPoint } from '../../dist/geometry/pose.js';
 import { assertClose, assertPoseClose } from '../support/assertions.js';
+import { judgeRun } from '../support/commands.js';
 import { dataPath, describeWithData, scanlock, scratchFolder } from '../support/environment.js';
+import { fromTransformMessage } from '../support/transforms.js';
 import { ROOM_OBJ } from '../support/room.js';
-import { judgeRun } from '../support/runs.js';
 
 /** A folder with the room and `files`, and a way to simulate there. */
 function workplace(files = {}) {
@@ -126,7 +127,7 @@ describeWithData("scanlock simulate in Gazebo's worlds", () => {
     const map = dataPath('worlds/turtlebot3/maps/turtlebot3_world.yaml');
     const { status, stderr } = scanlock(['replay', path('run.mcap'), '--map', map, '--out', path('out')]);
     assert.equal(status, 0, stderr);
-    const rows = judgeRun(readFileSync(path('out/poses.csv'), 'utf8'), await readTum(path('run.tum')));
+    const rows = judgeRun(path('out'), await readTum(path('run.tum')));
     const trusted = rows.filter((row) => row.trusted);
     assert.ok(rows.length === 300 && trusted.length >= 270, `${trusted.length} of ${rows.length} are trusted`);
     // That map was made by SLAM, and lies about a cell beside the world.

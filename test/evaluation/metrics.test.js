@@ -8,11 +8,11 @@ import { Trace } from '../../dist/evaluation/trace.js';
 import { Trajectory } from '../../dist/evaluation/trajectory.js';
 import { failuresOf } from '../../dist/evaluation/verdict.js';
 import { compose, fromPlanar, fromRollPitchYaw, IDENTITY } from '../../dist/geometry/pose.js';
+import { DEGREE } from '../../dist/geometry/scalars.js';
 import { assertClose, assertPoseClose } from '../support/assertions.js';
 import { seeded } from '../support/environment.js';
 
 const START = 1.7e9;
-const DEGREE = Math.PI / 180;
 const times = (count, step = 0.1, from = 0) => Array.from({ length: count }, (_, i) => from + i * step);
 const at = (x, y, yaw = 0) => fromPlanar({ x, y, yaw });
 const circle = (t) => at(5 * Math.cos(t), 5 * Math.sin(t), t);

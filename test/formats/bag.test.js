@@ -5,9 +5,10 @@ import fc from 'fast-check';
 import { openBag } from '../../dist/formats/bag/bag.js';
 import { loadZstd } from '../../dist/formats/bag/compression.js';
 import { inTimeOrder } from '../../dist/formats/bag/time-order.js';
+import { assertRefused } from '../support/assertions.js';
 import { cdrString, db3Of, entriesAt, mcapOf, readBag, ros1BagOf, STRING } from '../support/bag-fixtures.js';
-import { seeded } from '../support/environment.js';
-import { assertRefused, bytesOf, packed, saved } from '../support/format-fixtures.js';
+import { saved, seeded } from '../support/environment.js';
+import { bytesOf, packed } from '../support/format-fixtures.js';
 
 const upTo = (count) => Array.from({ length: count }, (_, i) => i + 1);
 const byTime = (entries) => entries.toSorted((a, b) => a.seconds - b.seconds);

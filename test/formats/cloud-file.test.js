@@ -3,17 +3,9 @@ import { dirname, join } from 'node:path';
 import { readCloud } from '../../dist/formats/cloud-file.js';
 import { readMap, writeMap } from '../../dist/formats/map-file.js';
 import { Random } from '../../dist/geometry/random.js';
-import { assertClose } from '../support/assertions.js';
-import { dataPath, describeWithData, scratchFolder } from '../support/environment.js';
-import {
-  absolutePoints,
-  assertRefused,
-  bytesOf,
-  packed,
-  pcdText,
-  saved,
-  xyzFields,
-} from '../support/format-fixtures.js';
+import { assertClose, assertRefused } from '../support/assertions.js';
+import { dataPath, describeWithData, saved, scratchFolder } from '../support/environment.js';
+import { absolutePoints, bytesOf, packed, pcdText, xyzFields } from '../support/format-fixtures.js';
 
 const POINTS = [
   [1, -2, 3],

@@ -2,9 +2,10 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { readText, writeFiles } from '../../dist/formats/files.js';
-import { ROOT, scratchFolder } from '../support/environment.js';
-import { assertRefused, saved } from '../support/format-fixtures.js';
+import { readText } from '../../dist/formats/files.js';
+import { writeFiles } from '../../dist/formats/writing.js';
+import { assertRefused } from '../support/assertions.js';
+import { ROOT, saved, scratchFolder } from '../support/environment.js';
 
 describe('files', () => {
   it('names a missing file, a folder and a file past its limit', async () => {
@@ -23,7 +24,7 @@ describe('files', () => {
 
   it('leaves nothing behind when the process exits in mid-write', () => {
     const folder = scratchFolder();
-    const script = `import { AtomicFile } from './dist/formats/files.js';
+    const script = `import { AtomicFile } from './dist/formats/writing.js';
       new AtomicFile(process.argv[1]).write('half'); process.exit(3);`;
     const args = ['--input-type=module', '-e', script, join(folder, 'a.txt')];
     assert.equal(spawnSync(process.execPath, args, { cwd: ROOT }).status, 3);

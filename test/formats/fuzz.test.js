@@ -11,7 +11,8 @@ import { decodePointCloud2, encodePointCloud2 } from '../../dist/formats/point-c
 import { readTum } from '../../dist/formats/tum.js';
 import { Random } from '../../dist/geometry/random.js';
 import { cdrString, db3Of, entriesAt, mcapOf, readBag, ros1BagOf } from '../support/bag-fixtures.js';
-import { bmpOf, bytesOf, mapYaml, packed, pcdText, saved, xyzFields } from '../support/format-fixtures.js';
+import { saved } from '../support/environment.js';
+import { bmpOf, bytesOf, mapYaml, packed, pcdText, xyzFields } from '../support/format-fixtures.js';
 
 const ROUNDS = Number(process.env.SCANLOCK_FUZZ_ROUNDS ?? 120);
 const WORDS = [

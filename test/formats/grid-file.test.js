@@ -5,9 +5,9 @@ import { crc32, deflateSync } from 'node:zlib';
 import fc from 'fast-check';
 import { fromGridMessage, toGridMessage } from '../../dist/formats/conversions.js';
 import { readMap, writeMap } from '../../dist/formats/map-file.js';
-import { assertClose } from '../support/assertions.js';
-import { dataPath, describeWithData, scratchFolder, seeded } from '../support/environment.js';
-import { assertRefused, bmpOf, bytesOf, mapYaml, packed, saved } from '../support/format-fixtures.js';
+import { assertClose, assertRefused } from '../support/assertions.js';
+import { dataPath, describeWithData, saved, scratchFolder, seeded } from '../support/environment.js';
+import { bmpOf, bytesOf, mapYaml, packed } from '../support/format-fixtures.js';
 
 const ROWS = [
   [0, 254, 205],

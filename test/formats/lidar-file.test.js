@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { readLidar } from '../../dist/formats/world/lidar-file.js';
 import { LIDAR_PRESETS } from '../../dist/sim/lidar-presets.js';
-import { assertClose } from '../support/assertions.js';
-import { seeded } from '../support/environment.js';
-import { isOneLine, loadWorld, model, refused, saved, sdfWorld, visual } from '../support/worlds.js';
+import { assertClose, isOneLine, refused } from '../support/assertions.js';
+import { saved, seeded } from '../support/environment.js';
+import { loadWorld, model, sdfWorld, visual } from '../support/worlds.js';
 
 const BLOCK = `<lidar><scan>
   <horizontal><samples>100</samples><resolution>2</resolution><min_angle>-1</min_angle><max_angle>2</max_angle></horizontal>

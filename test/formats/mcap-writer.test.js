@@ -12,8 +12,7 @@ import { toTransformMessage } from '../../dist/formats/conversions.js';
 import { encodePointCloud2 } from '../../dist/formats/point-cloud2.js';
 import { IDENTITY } from '../../dist/geometry/pose.js';
 import { cdrString, readBag, STRING } from '../support/bag-fixtures.js';
-import { scratchFolder } from '../support/environment.js';
-import { saved } from '../support/format-fixtures.js';
+import { saved, scratchFolder } from '../support/environment.js';
 
 const header = { stamp: { sec: 1700000000, nanosec: 5 }, frame_id: 'entrepôt' };
 const tf = { transforms: [{ header, child_frame_id: 'lidar', transform: toTransformMessage(IDENTITY) }] };

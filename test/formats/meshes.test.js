@@ -2,19 +2,9 @@ import assert from 'node:assert/strict';
 import { Document, NodeIO } from '@gltf-transform/core';
 import fc from 'fast-check';
 import { boxMesh } from '../../dist/sim/shapes.js';
-import { assertClose } from '../support/assertions.js';
-import { seeded } from '../support/environment.js';
-import {
-  isOneLine,
-  loadWorld,
-  model,
-  refused,
-  saved,
-  sdfWorld,
-  visual,
-  volumeOf,
-  worldBounds,
-} from '../support/worlds.js';
+import { assertClose, isOneLine, refused } from '../support/assertions.js';
+import { saved, seeded } from '../support/environment.js';
+import { loadWorld, model, sdfWorld, visual, volumeOf, worldBounds } from '../support/worlds.js';
 
 // Every sample is a box of 2 x 4 x 6 m centred on x = 10.
 const BOX = boxMesh([2, 4, 6]);

@@ -4,8 +4,7 @@ import { parse } from 'yaml';
 import { toSeconds } from '../../dist/formats/messages.js';
 import { assertClose } from '../support/assertions.js';
 import { readBag } from '../support/bag-fixtures.js';
-import { dataPath, describeWithData } from '../support/environment.js';
-import { saved } from '../support/format-fixtures.js';
+import { dataPath, describeWithData, saved } from '../support/environment.js';
 
 const STANDARD = /^(std_msgs|sensor_msgs|nav_msgs|tf2_msgs|geometry_msgs|rosgraph_msgs|rcl_interfaces)\//;
 

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { dirname } from 'node:path';
-import { assertClose } from '../support/assertions.js';
-import { loadWorld, model, refused, saved, sdf, sdfWorld, visual, volumeOf, worldBounds } from '../support/worlds.js';
+import { assertClose, refused } from '../support/assertions.js';
+import { saved } from '../support/environment.js';
+import { loadWorld, model, sdf, sdfWorld, visual, volumeOf, worldBounds } from '../support/worlds.js';
 
 const QUARTER = Math.PI / 2;
 const load = (content, files = {}) => loadWorld(saved({ 'worlds/a.world': sdfWorld(content), ...files }));

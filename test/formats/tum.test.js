@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { readTum, tumLine } from '../../dist/formats/tum.js';
 import { fromRollPitchYaw } from '../../dist/geometry/pose.js';
-import { assertPoseClose } from '../support/assertions.js';
-import { assertRefused, saved } from '../support/format-fixtures.js';
+import { assertPoseClose, assertRefused } from '../support/assertions.js';
+import { saved } from '../support/environment.js';
 
 const LINES = ['1.5 1.25 -2 3 0 0 0 1', '2.5 4 5 6 0 0 1 0'];
 const TEXT = `${LINES.join('\n')}\n`;

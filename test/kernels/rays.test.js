@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import {
   add,
   cross,
+  dot,
   fromRollPitchYaw,
   IDENTITY,
   norm,
@@ -10,6 +11,7 @@ import {
   scale,
   subtract,
   transformPoint,
+  unit,
 } from '../../dist/geometry/pose.js';
 import { Random } from '../../dist/geometry/random.js';
 import { Lidar } from '../../dist/sim/lidar.js';
@@ -17,8 +19,6 @@ import { RayCaster } from '../../dist/sim/ray-caster.js';
 import { assertClose } from '../support/assertions.js';
 import { seeded } from '../support/environment.js';
 
-const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-const unit = (v) => scale(v, 1 / norm(v));
 const vector = (random, size) => [
   random.uniform(-size, size),
   random.uniform(-size, size),

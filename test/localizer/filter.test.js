@@ -9,9 +9,8 @@ import { MotionSensors } from '../../dist/localizer/motion-sensors.js';
 import { ImuModel, MEMS_IMU } from '../../dist/sim/imu.js';
 import { assertClose, assertPoseClose } from '../support/assertions.js';
 import { dataPath, describeWithData } from '../support/environment.js';
+import { mean, rms } from '../support/figures.js';
 
-const mean = (values) => values.reduce((a, b) => a + b) / values.length;
-const rms = (values) => Math.sqrt(mean(values.map((value) => value * value)));
 const informationOf = (metres, radians) =>
   diagonalMatrix([metres, metres, metres, radians, radians, radians].map((sigma) => sigma ** -2));
 const errorOf = (estimate, truth) => [
@@ -25,18 +24,15 @@ const routeAt = (t) => ({
   orientation: poses.fromRollPitchYaw(0.1 * Math.sin(t), 0.15 * Math.cos(0.7 * t), 2 * Math.sin(t)),
 });
 
+const filterOnRoute = () =>
+  new PoseFilter({ stamp: 0, mapFromBase: routeAt(0), sigmaMetres: 0.1, sigmaRadians: 0.02, planar: false });
+
 /** Feeds a filter the IMU at 100 Hz and noisy poses at 10 Hz. Returns what it held at each match after settling. */
 function follow({ seed, imuNoise, metres, radians, seconds }) {
   const random = new Random(seed);
   const imu = new ImuModel(imuNoise, 0.01, random.fork());
   const noise = (sigma) => [0, 0, 0].map(() => random.gaussian(sigma));
-  const filter = new PoseFilter({
-    stamp: 0,
-    mapFromBase: routeAt(0),
-    sigmaMetres: 0.1,
-    sigmaRadians: 0.02,
-    planar: false,
-  });
+  const filter = filterOnRoute();
   const rows = [];
   for (let tick = 1; tick <= 100 * seconds; tick++) {
     const { angularVelocity, linearAcceleration } = imu.measure(routeAt, (tick - 0.5) / 100);
@@ -91,13 +87,7 @@ describe('the pose filter', () => {
     ];
     const exact = { density: 0, bias: 0, biasWalk: 0 };
     const imu = new ImuModel({ gyroscope: exact, accelerometer: exact }, 0.01, new Random(1));
-    const filter = new PoseFilter({
-      stamp: 0,
-      mapFromBase: routeAt(0),
-      sigmaMetres: 0.1,
-      sigmaRadians: 0.02,
-      planar: false,
-    });
+    const filter = filterOnRoute();
     for (let tick = 1; tick <= 6000; tick++) {
       const { angularVelocity, linearAcceleration } = imu.measure(routeAt, (tick - 0.5) / 100);
       const accelerometer = poses.add(linearAcceleration, accelerometerBias);

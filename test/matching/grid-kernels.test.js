@@ -11,10 +11,10 @@ import { Refinement } from '../../dist/matching/grid/refinement.js';
 import { SearchSpace } from '../../dist/matching/grid/search-space.js';
 import { assertClose } from '../support/assertions.js';
 import { seeded } from '../support/environment.js';
+import { sum } from '../support/figures.js';
 import { circle, furnishedHall, gridOf, scanOf } from '../support/floor-plans.js';
 
 const times = (count, make) => Array.from({ length: count }, (_, i) => make(i));
-const sum = (values) => values.reduce((a, b) => a + b, 0);
 const forSeeds = (runs, check) =>
   fc.assert(
     fc.property(fc.noShrink(fc.nat()), (seed) => check(new Random(seed))),

@@ -3,7 +3,6 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { format, resolveConfig } from 'prettier';
 import { LOCALIZER_PARAMETERS, readLocalizerParameters, settingsOf } from '../../dist/nodes/localizer-parameters.js';
-import { parameterTable } from '../../dist/nodes/parameters.js';
 import { SIMULATOR_PARAMETERS } from '../../dist/nodes/simulator-parameters.js';
 import { ROOT } from '../support/environment.js';
 import { keptLog } from '../support/node-rig.js';
@@ -13,6 +12,14 @@ function read(parameterOverrides) {
   let declared;
   const parameters = readLocalizerParameters({ parameterOverrides, log, declareParameters: (all) => (declared = all) });
   return { parameters, declared, lines: log.lines };
+}
+
+function parameterTable(schema) {
+  const rows = Object.entries(schema).map(
+    ([name, { fallback, expected, description }]) =>
+      `| \`${name}\` | \`${JSON.stringify(fallback)}\` | ${expected} | ${description} |`,
+  );
+  return ['| Name | Default | Value | Meaning |', '| --- | --- | --- | --- |', ...rows].join('\n');
 }
 
 describe('parameters', () => {

@@ -1,16 +1,16 @@
 import assert from 'node:assert/strict';
 import { IDENTITY } from '../../dist/geometry/pose.js';
+import { DEGREE } from '../../dist/geometry/scalars.js';
 import { Lidar, sweepPoints } from '../../dist/sim/lidar.js';
 import { LIDAR_PRESETS } from '../../dist/sim/lidar-presets.js';
 import { levelRing } from '../../dist/sim/lidar-spec.js';
 import { assertClose } from '../support/assertions.js';
+import { mean, rms } from '../support/figures.js';
 import { box, describeBackends, withLidar } from '../support/lidar.js';
 
-const DEGREE = Math.PI / 180;
 const { vlp16, mid360 } = LIDAR_PRESETS;
 const ROOM = box([0, 0, 0], [16, 16, 16], { retro: 100 });
 const still = () => IDENTITY;
-const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 const shareOf = (values, test) => values.filter(test).length / values.length;
 const cleanSweep = (spec, bodies = [ROOM]) => new Lidar({ world: { bodies }, spec, noise: false }).sweep(still, 0);
 
@@ -32,7 +32,7 @@ describeBackends('the sensor model', (backend) => {
       'dropout',
     );
     assertClose(mean(errors), 0, 0.001, 'bias');
-    assertClose(Math.sqrt(mean(errors.map((error) => error ** 2))), 0.03, 0.001, 'sigma');
+    assertClose(rms(errors), 0.03, 0.001, 'sigma');
     assertClose(
       shareOf(errors, (error) => Math.abs(error) < 0.03),
       0.683,

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { add, fromRollPitchYaw, scale } from '../../dist/geometry/pose.js';
+import { DEGREE } from '../../dist/geometry/scalars.js';
 import { LIDAR_PRESETS } from '../../dist/sim/lidar-presets.js';
 import { mergeMeshes } from '../../dist/sim/shapes.js';
 import { box, describeBackends, firedRays, rangeToBox, shareWithin, withLidar } from '../support/lidar.js';
 
-const DEGREE = Math.PI / 180;
 const { vlp16 } = LIDAR_PRESETS;
 const ROOM = box([0, 0, 1.5], [12, 8, 3], { retro: 10 });
 const PILLARS = [box([2, 1, 1], [0.4, 0.4, 2], { retro: 20 }), box([-3, -2, 0.4], [1, 0.6, 0.8], { retro: 30 })];

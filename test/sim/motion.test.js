@@ -22,11 +22,11 @@ import { Simulation } from '../../dist/sim/simulation.js';
 import { EXACT_WHEELS, INDOOR_WHEELS, WheelOdometry } from '../../dist/sim/wheel-odometry.js';
 import { assertClose, assertPoseClose } from '../support/assertions.js';
 import { seeded } from '../support/environment.js';
+import { rms } from '../support/figures.js';
 
 const at = (stamp, x, y, yaw = 0) => ({ stamp, pose: fromPlanar({ x, y, yaw }) });
 const circle = (seconds) =>
   fromPlanar({ x: 2 * Math.sin(seconds / 2), y: 2 - 2 * Math.cos(seconds / 2), yaw: seconds / 2 });
-const deviation = (values) => Math.sqrt(values.reduce((sum, value) => sum + value * value, 0) / values.length);
 
 /** Wanders in all six degrees of freedom, with uneven stamps from the year 2023. */
 function wanderingPoses(seed) {
@@ -117,9 +117,9 @@ describe('the simulated IMU', () => {
       const imu = new ImuModel({ ...MEMS_IMU, gyroscope }, 0.01, new Random(seed));
       return Array.from({ length: count }, (_, i) => imu.measure(() => IDENTITY, i / 100).angularVelocity);
     };
-    assertClose(deviation(rates({ density: 0.01, bias: 0, biasWalk: 0 }, 1, 2000).flat()), 0.1, 0.005);
+    assertClose(rms(rates({ density: 0.01, bias: 0, biasWalk: 0 }, 1, 2000).flat()), 0.1, 0.005);
     const afterASecond = (_, seed) => rates({ density: 0, bias: 0.03, biasWalk: 0.04 }, seed, 100).at(-1);
-    assertClose(deviation(Array.from({ length: 200 }, afterASecond).flat()), 0.05, 0.005);
+    assertClose(rms(Array.from({ length: 200 }, afterASecond).flat()), 0.05, 0.005);
   });
 });
 

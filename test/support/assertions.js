@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { InputError } from '../../dist/errors.js';
 import { metresBetween, radiansBetween } from '../../dist/geometry/pose.js';
 
 /** For numbers, or lists of them. */
@@ -15,3 +16,19 @@ export function assertPoseClose(actual, expected, metres, radians = metres) {
   assertClose(metresBetween(actual, expected), 0, metres, 'position error');
   assertClose(radiansBetween(actual, expected), 0, radians, 'rotation error');
 }
+
+export function isOneLine(error, pattern = /./) {
+  assert.ok(error instanceof InputError, error.stack);
+  assert.doesNotMatch(error.message, /\n/);
+  assert.match(error.message, pattern);
+  return true;
+}
+
+export const refused = (promise, pattern) => assert.rejects(promise, (error) => isOneLine(error, pattern));
+
+/** The promise must fail with a one-line InputError that names `path` and matches `cause`. */
+export const assertRefused = (promise, path, cause) =>
+  assert.rejects(promise, (error) => {
+    assert.ok(error.message.includes(path), error.message);
+    return isOneLine(error, cause);
+  });

@@ -2,9 +2,10 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { metresBetween } from '../../dist/geometry/pose.js';
 import { scanlock, scratchFolder } from './environment.js';
 
-export function readPoses(folder) {
+function readPoses(folder) {
   const [names, ...lines] = readFileSync(join(folder, 'poses.csv'), 'utf8').trimEnd().split('\n');
   assert.equal(names, 'stamp,state,confidence,x,y,z,qx,qy,qz,qw,ms');
   return lines.map((line) => {
@@ -13,6 +14,16 @@ export function readPoses(folder) {
     const [stamp, , confidence, x, y, z, qx, qy, qz, qw, ms] = cells.map(Number);
     const pose = cells[3] === '' ? undefined : { position: [x, y, z], orientation: [qx, qy, qz, qw] };
     return { stamp, state: cells[1], confidence, pose, ms };
+  });
+}
+
+/** Each row of a folder's poses.csv against the true pose with its stamp. */
+export function judgeRun(folder, truths) {
+  const byStamp = new Map(truths.map(({ stamp, pose }) => [stamp.toFixed(4), pose]));
+  return readPoses(folder).map(({ stamp, confidence, pose }) => {
+    const truth = byStamp.get(stamp.toFixed(4));
+    assert.ok(truth, `there is a true pose at ${stamp}`);
+    return { stamp, trusted: confidence >= 60, metresOff: pose ? metresBetween(pose, truth) : Infinity };
   });
 }
 

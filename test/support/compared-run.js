@@ -8,7 +8,8 @@ import { compose, fromPlanar, IDENTITY } from '../../dist/geometry/pose.js';
 import { scratchFolder } from './environment.js';
 import * as flat from './flat-robot.js';
 
-export const [START, SCANS, AMCL_OFF_METRES] = [50, 30, 0.2];
+export const [SCANS, AMCL_OFF_METRES] = [30, 0.2];
+const START = 50;
 const TF = 'tf2_msgs/msg/TFMessage';
 const offset = fromPlanar({ x: AMCL_OFF_METRES, y: 0, yaw: 0 });
 const baseFromMarker = flat.mount(0.4, 0.1, 1, 0, 1);

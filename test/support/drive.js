@@ -1,5 +1,5 @@
 // Drives a simulated robot past the localizer, with no node or bus between them.
-import { fromPlanar, IDENTITY, metresBetween, radiansBetween } from '../../dist/geometry/pose.js';
+import { fromPlanar, IDENTITY } from '../../dist/geometry/pose.js';
 import { inlineExecutor } from '../../dist/localizer/inline-executor.js';
 import { Localizer } from '../../dist/localizer/localizer.js';
 import { openMatcher, prepareMap } from '../../dist/matching/prepared-map.js';
@@ -9,6 +9,7 @@ import { gridOfWorld } from '../../dist/sim/mapping.js';
 import { RouteRobot } from '../../dist/sim/robot.js';
 import { boxMesh } from '../../dist/sim/shapes.js';
 import { Simulation } from '../../dist/sim/simulation.js';
+import { poseError, rms } from './figures.js';
 
 export const at = (x, y, yaw = 0) => fromPlanar({ x, y, yaw });
 
@@ -64,9 +65,7 @@ export function drive({ world, matcher }, options) {
       const startedMs = performance.now();
       const estimate = sent ? localizer.addSweep(sent) : localizer.estimateAt(stamp);
       const ms = performance.now() - startedMs;
-      const pose = estimate.motion?.mapFromBase;
-      const metres = pose ? metresBetween(pose, truth) : Infinity;
-      rows.push({ ...estimate, truth, ms, metres, radians: pose ? radiansBetween(pose, truth) : Infinity });
+      rows.push({ ...estimate, truth, ms, ...poseError(estimate.motion?.mapFromBase, truth) });
     }
   }
   return { rows, events, localizer };
@@ -91,4 +90,4 @@ export function lateSearches({ matcher }, sweeps, failsAt = () => false) {
 export const during = (rows, from, to = Infinity) => rows.filter(({ stamp }) => stamp >= from && stamp < to);
 export const statesOf = (rows) => [...new Set(rows.map(({ state }) => state))];
 export const worstMetres = (rows) => Math.max(...rows.map(({ metres }) => metres));
-export const rmsOf = (rows, key) => Math.sqrt(rows.reduce((sum, row) => sum + row[key] ** 2, 0) / rows.length);
+export const rmsOf = (rows, key) => rms(rows.map((row) => row[key]));

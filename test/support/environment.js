@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
@@ -31,6 +31,18 @@ export function scratchFolder() {
   return mkdtempSync(join(scratchRoot, 'case-'));
 }
 let scratchRoot;
+
+/** Writes the files into a new folder and returns the path of the first. */
+export function saved(contentByName) {
+  const folder = scratchFolder();
+  const paths = Object.entries(contentByName).map(([name, content]) => {
+    const path = join(folder, name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, content);
+    return path;
+  });
+  return paths[0];
+}
 
 /** Runs the built command as a user would. */
 export const scanlock = (args, options = {}) =>

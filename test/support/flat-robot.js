@@ -2,14 +2,14 @@
 import { toGridMessage, toPoseMessage, toTransformMessage } from '../../dist/formats/conversions.js';
 import { toTime } from '../../dist/formats/messages.js';
 import { between, compose, fromPlanar, fromRollPitchYaw, IDENTITY, rotate } from '../../dist/geometry/pose.js';
+import { polygon, rangeToWalls } from './floor-plans.js';
 
-const loop = (...corners) => corners.map((corner, i) => [corner, corners[(i + 1) % corners.length]]);
 // prettier-ignore
 const WALLS = [
-  ...loop([0, 0], [10, 0], [10, 4], [7.5, 4], [7.5, 7], [1.5, 7], [0, 5]),
-  ...loop([0.8, 0.8], [1.8, 0.8], [1.8, 1.4], [0.8, 1.4]),
-  ...loop([6.5, 1], [7.2, 0.6], [7.6, 1.6]),
-  ...loop([4, 6], [5.5, 6], [5.5, 6.5], [4, 6.5]),
+  ...polygon([[0, 0], [10, 0], [10, 4], [7.5, 4], [7.5, 7], [1.5, 7], [0, 5]]),
+  ...polygon([[0.8, 0.8], [1.8, 0.8], [1.8, 1.4], [0.8, 1.4]]),
+  ...polygon([[6.5, 1], [7.2, 0.6], [7.6, 1.6]]),
+  ...polygon([[4, 6], [5.5, 6], [5.5, 6.5], [4, 6.5]]),
 ];
 const CELL_METRES = 0.05;
 const MARGIN_METRES = 0.525;
@@ -20,7 +20,7 @@ const RADIUS_METRES = 1.5;
 export function flatGrid(extraCells = []) {
   const [width, height] = [222, 162];
   const cells = new Int8Array(width * height);
-  for (const [[x0, y0], [x1, y1]] of WALLS) {
+  for (const [x0, y0, x1, y1] of WALLS) {
     for (let share = 0; share <= 1; share += 0.001) {
       const [x, y] = [x0 + share * (x1 - x0), y0 + share * (y1 - y0)];
       cells[Math.floor((y + MARGIN_METRES) / CELL_METRES) * width + Math.floor((x + MARGIN_METRES) / CELL_METRES)] =
@@ -45,24 +45,13 @@ export function truePose(seconds) {
 export const TRUE_MAP_FROM_ODOM = fromPlanar({ x: -3, y: 8, yaw: 1 });
 export const odometryPose = (seconds) => between(TRUE_MAP_FROM_ODOM, truePose(seconds));
 
-function rangeAlong([x, y], [dx, dy]) {
-  let nearest = Infinity;
-  for (const [[x0, y0], [x1, y1]] of WALLS) {
-    const determinant = dx * (y1 - y0) - dy * (x1 - x0);
-    const range = ((x0 - x) * (y1 - y0) - (y0 - y) * (x1 - x0)) / determinant;
-    const share = ((x0 - x) * dy - (y0 - y) * dx) / determinant;
-    if (range > 0 && share >= 0 && share <= 1) nearest = Math.min(nearest, range);
-  }
-  return nearest;
-}
-
 export function scanMessage(mapFromBase, stamp, options = {}) {
   const { frame = 'laser', baseFromSensor = IDENTITY, rays = 180, from = -2.3, to = 2.3 } = options;
   const { position, orientation } = compose(mapFromBase, baseFromSensor);
   const angle_increment = (to - from) / (rays - 1);
   const ranges = Float32Array.from({ length: rays }, (_, ray) => {
     const angle = from + ray * angle_increment;
-    return rangeAlong(position, rotate(orientation, [Math.cos(angle), Math.sin(angle), 0]));
+    return rangeToWalls(WALLS, position, rotate(orientation, [Math.cos(angle), Math.sin(angle), 0]));
   });
   const limits = { range_min: 0.1, range_max: 20, time_increment: 0, scan_time: 0.1 };
   const angles = { angle_min: from, angle_max: to, angle_increment };

@@ -67,6 +67,17 @@ export function gridOf(walls, { cellMetres = 0.05, mapFromPlan = ORIGIN } = {}) 
 
 export const matcherOf = (walls, options) => new GridMatcher(prepareGrid(gridOf(walls, options)));
 
+export function rangeToWalls(walls, [x, y], [dx, dy]) {
+  let nearest = Infinity;
+  for (const [x0, y0, x1, y1] of walls) {
+    const determinant = dx * (y1 - y0) - dy * (x1 - x0);
+    const range = ((x0 - x) * (y1 - y0) - (y0 - y) * (x1 - x0)) / determinant;
+    const share = ((x0 - x) * dy - (y0 - y) * dx) / determinant;
+    if (range > 0 && share >= 0 && share <= 1) nearest = Math.min(nearest, range);
+  }
+  return nearest;
+}
+
 /** What a LiDAR at `sensor` on a base at `pose` sees, in the base frame. */
 export function scanOf(walls, pose, options = {}) {
   const { beams = 360, view = 2 * Math.PI, reach = 30, noise = 0.01, seed = 1, sensor = [0, 0] } = options;
@@ -75,14 +86,7 @@ export function scanOf(walls, pose, options = {}) {
   const points = [];
   for (let i = 0; i < beams; i++) {
     const bearing = view * ((i + 0.5) / beams - 0.5);
-    const [alongX, alongY] = [Math.cos(pose.yaw + bearing), Math.sin(pose.yaw + bearing)];
-    let range = Infinity;
-    for (const [x0, y0, x1, y1] of walls) {
-      const slant = alongX * (y1 - y0) - alongY * (x1 - x0);
-      const distance = ((x0 - x) * (y1 - y0) - (y0 - y) * (x1 - x0)) / slant;
-      const share = ((x0 - x) * alongY - (y0 - y) * alongX) / slant;
-      if (distance > 0 && share >= 0 && share <= 1) range = Math.min(range, distance);
-    }
+    let range = rangeToWalls(walls, [x, y], [Math.cos(pose.yaw + bearing), Math.sin(pose.yaw + bearing)]);
     if (range > reach) continue;
     range += random.gaussian(noise);
     points.push(sensor[0] + range * Math.cos(bearing), sensor[1] + range * Math.sin(bearing), 0);

@@ -1,20 +1,4 @@
-import assert from 'node:assert/strict';
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import { SCALAR_BYTES } from '../../dist/formats/columns.js';
-import { scratchFolder } from './environment.js';
-
-/** Writes the files into a new folder and returns the path of the first. */
-export function saved(contentByName) {
-  const folder = scratchFolder();
-  const paths = Object.entries(contentByName).map(([name, content]) => {
-    const path = join(folder, name);
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, content);
-    return path;
-  });
-  return paths[0];
-}
 
 /** Strings and byte arrays, end to end. */
 export const bytesOf = (...parts) => Buffer.concat(parts.flat(Infinity).map((part) => Buffer.from(part)));
@@ -26,16 +10,6 @@ export function packed(type, value, littleEndian = true) {
   const setter = `set${big ? 'Big' : ''}${{ i: 'Int', u: 'Uint', f: 'Float' }[type[0]]}${8 * bytes.length}`;
   new DataView(bytes.buffer)[setter](0, big ? BigInt(value) : value, littleEndian);
   return bytes;
-}
-
-/** The promise must fail with a one-line InputError that names `path` and matches `cause`. */
-export function assertRefused(promise, path, cause = /./) {
-  return assert.rejects(promise, (error) => {
-    assert.equal(error.name, 'InputError', error.stack);
-    assert.ok(error.message.includes(path) && !error.message.includes('\n'), error.message);
-    assert.match(error.message, cause);
-    return true;
-  });
 }
 
 /** A cloud's points in its file's own coordinates. */

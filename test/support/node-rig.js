@@ -1,6 +1,6 @@
 // The localizer node on an in-process bus, with the flat's robot on one side and a listener on the other.
 import assert from 'node:assert/strict';
-import { fromPoseMessage, fromTransformMessage } from '../../dist/formats/conversions.js';
+import { fromPoseMessage } from '../../dist/formats/conversions.js';
 import { toSeconds } from '../../dist/formats/messages.js';
 import { IDENTITY } from '../../dist/geometry/pose.js';
 import { prepareMap } from '../../dist/matching/prepared-map.js';
@@ -9,6 +9,7 @@ import { openInlineLocalizer } from '../../dist/runtime/inline-localizer.js';
 import { LocalNetwork } from '../../dist/runtime/local-bus.js';
 import { assertPoseClose } from './assertions.js';
 import { flatGrid, odometryPose, scanMessage, tfMessage, truePose } from './flat-robot.js';
+import { fromTransformMessage } from './transforms.js';
 
 export const START = 1000;
 const STEP_SECONDS = 0.02;

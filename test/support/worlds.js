@@ -1,21 +1,6 @@
-import assert from 'node:assert/strict';
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { InputError } from '../../dist/errors.js';
 import { readWorld } from '../../dist/formats/world/world-file.js';
 import { transformPoints } from '../../dist/geometry/cloud.js';
 import { boundsOf } from '../../dist/sim/scene.js';
-import { scratchFolder } from './environment.js';
-
-/** Writes files into a new folder, and returns the path of the first. */
-export function saved(contentByName) {
-  const folder = scratchFolder();
-  for (const [name, content] of Object.entries(contentByName)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), content);
-  }
-  return join(folder, Object.keys(contentByName)[0]);
-}
 
 export async function loadWorld(path) {
   const warnings = [];
@@ -43,15 +28,6 @@ export function volumeOf({ vertices, indices }) {
   }
   return volume;
 }
-
-export function isOneLine(error, pattern = /./) {
-  assert.ok(error instanceof InputError, error.stack);
-  assert.doesNotMatch(error.message, /\n/);
-  assert.match(error.message, pattern);
-  return true;
-}
-
-export const refused = (promise, pattern) => assert.rejects(promise, (error) => isOneLine(error, pattern));
 
 /** For a grid that is not turned. */
 export const valueAt = ({ cells, width, cellMetres, mapFromGrid }, x, y) =>

@@ -1,13 +1,12 @@
 // Puts the page's markup, styles, modules and data into one file.
 import { readdirSync, readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
+import { require } from '../../formats/commonjs.js';
 import type { ReportData } from '../page/data.js';
 
 const PAGE = new URL('../page/', import.meta.url);
 
 const ofPage = (name: string): string => readFileSync(new URL(name, PAGE), 'utf8');
-const ofUplot = (name: string): string =>
-  readFileSync(createRequire(import.meta.url).resolve(`uplot/dist/${name}`), 'utf8');
+const ofUplot = (name: string): string => readFileSync(require.resolve(`uplot/dist/${name}`), 'utf8');
 const moduleUrl = (code: string): string => `data:text/javascript;base64,${Buffer.from(code).toString('base64')}`;
 
 /** A module in a data URL has no folder, so its neighbours get bare names. */

@@ -29,7 +29,7 @@ export async function findBagFiles(path: string, log: Pick<Log, 'warn'>): Promis
   }
   let listed: string[];
   try {
-    listed = listedNames(metadata, await readYaml(metadata, 'failsafe'));
+    listed = listedNames(metadata, await readYaml(metadata));
   } catch (error) {
     if (names.length === 0 || basename(metadata) !== 'metadata.yaml') throw error;
     log.warn(`${causeOf(error)}; reading the bag files beside it`);

@@ -3,8 +3,8 @@ import { stringify } from '@foxglove/rosmsg';
 import { McapWriter } from '@mcap/core';
 import { InputError } from '../../errors.js';
 import { definitionsOf, encodeMessage } from '../cdr.js';
-import { AtomicFile } from '../files.js';
 import { type Messages, type MessageType, toTime } from '../messages.js';
+import { AtomicFile } from '../writing.js';
 import { loadZstd } from './compression.js';
 
 export interface BagWriter {

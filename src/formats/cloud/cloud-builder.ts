@@ -1,6 +1,7 @@
 import type { Cloud } from '../../geometry/cloud.js';
 import type { Vec3 } from '../../geometry/pose.js';
 import { type Column, readColumn, viewOf } from '../columns.js';
+import { FARTHEST_METRES } from '../limits.js';
 
 /** A cloud file whose header has been checked against its size. */
 export interface CloudContents {
@@ -11,8 +12,6 @@ export interface CloudContents {
 const BATCH = 4096;
 /** Within this of the origin a float32 is good to a quarter of a millimetre. */
 const LOCAL_METRES = 4096;
-/** Anything farther is filler for "no point". */
-const FARTHEST_METRES = 1e9;
 
 const reachOf = (x: number, y: number, z: number): number => Math.abs(x) + Math.abs(y) + Math.abs(z);
 

@@ -2,8 +2,9 @@
 import { InputError } from '../../errors.js';
 import type { Cloud } from '../../geometry/cloud.js';
 import { type Scalar, SCALAR_BYTES } from '../columns.js';
-import { type InputFile, quote, writeFiles } from '../files.js';
+import { type InputFile, quote } from '../files.js';
 import { parseCount } from '../numbers.js';
+import { writeFiles } from '../writing.js';
 import type { CloudContents } from './cloud-builder.js';
 import type { Lines } from './lines.js';
 import { decompressLzf, LZF_BEST_RATIO } from './lzf.js';

@@ -4,8 +4,9 @@ import { distance } from 'fastest-levenshtein';
 import { InputError } from '../../errors.js';
 import type { PlanarPose } from '../../geometry/pose.js';
 import { FREE_CELL, OCCUPIED_CELL, type OccupancyGrid, UNKNOWN_CELL } from '../../map/map-source.js';
-import { naming, quote, readBytes, readYaml, writeFiles } from '../files.js';
+import { naming, quote, readBytes, readYaml } from '../files.js';
 import { parseDecimal } from '../numbers.js';
+import { writeFiles } from '../writing.js';
 import { decodeNetpbm, pgmHeader } from './netpbm.js';
 import { cellsOf, MODES, type Shading, UNKNOWN_GREY } from './occupancy.js';
 import type { Raster } from './raster.js';
@@ -25,7 +26,7 @@ const SAVED_GREYS = new Map([
 ]);
 
 export async function readGrid(path: string): Promise<OccupancyGrid> {
-  const yaml = await readYaml(path, 'failsafe');
+  const yaml = await readYaml(path);
   return naming(path, async () => {
     const { imagePath, cellMetres, mapFromGrid, shading } = describe(yaml, dirname(path));
     const bytes = await readBytes(imagePath);

@@ -1,14 +1,12 @@
 import { z } from 'zod';
 import { InputError } from '../../errors.js';
+import { DEGREE } from '../../geometry/scalars.js';
 import { LIDAR_PRESETS } from '../../sim/lidar-presets.js';
-import type { AngleSpan, LidarSpec } from '../../sim/lidar-spec.js';
+import { type AngleSpan, LEVEL, type LidarSpec } from '../../sim/lidar-spec.js';
 import { readYaml } from '../files.js';
 import { parseDecimal } from '../numbers.js';
 import { DEFAULT_RATE_HZ, MAX_RANGE_METRES, MAX_RATE_HZ, MAX_RAYS } from './lidar-limits.js';
 import { oneLine } from './xml.js';
-
-const DEGREE = Math.PI / 180;
-const LEVEL: AngleSpan = { count: 1, min: 0, max: 0 };
 
 function number(
   min: number,
@@ -59,7 +57,7 @@ export async function readLidarYaml(path: string): Promise<LidarSpec> {
   const refuse = (what: string): never => {
     throw new InputError(`${path}: ${oneLine(what)}`);
   };
-  const { data: file, error } = LIDAR.safeParse(await readYaml(path, 'failsafe'));
+  const { data: file, error } = LIDAR.safeParse(await readYaml(path));
   if (!file) return refuse([error.issues[0].path.join('.'), error.issues[0].message].join(' ').trim());
   const preset = file.preset ? LIDAR_PRESETS[file.preset] : undefined;
 

@@ -1,5 +1,5 @@
 import { transformPoints } from '../../geometry/cloud.js';
-import { fromPlanar, interpolate, type Pose, type StampedPose, toPlanar } from '../../geometry/pose.js';
+import { flatten, interpolate, type Pose, type StampedPose } from '../../geometry/pose.js';
 import { cylinderMesh } from '../../sim/shapes.js';
 import type { Body } from '../../sim/world.js';
 import { parsePose } from './sdf-frames.js';
@@ -44,6 +44,6 @@ export function parseScript(actor: Tag): Motion | undefined {
 export function person(name: string, worldFromActor: Motion): Body {
   const { vertices, indices } = cylinderMesh(PERSON_RADIUS_METRES, PERSON_HEIGHT_METRES);
   transformPoints({ position: [0, 0, PERSON_HEIGHT_METRES / 2], orientation: [0, 0, 0, 1] }, vertices, vertices);
-  const worldFromBody: Motion = (seconds) => fromPlanar(toPlanar(worldFromActor(seconds)));
+  const worldFromBody: Motion = (seconds) => flatten(worldFromActor(seconds));
   return { name, mesh: { vertices, indices }, worldFromBody, retro: 0 };
 }

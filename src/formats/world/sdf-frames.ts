@@ -1,5 +1,6 @@
 // SDF's poses and the named frames that they may be relative to.
 import { compose, fromRollPitchYaw, IDENTITY, invert, normalize, type Pose, type Quat } from '../../geometry/pose.js';
+import { DEGREE } from '../../geometry/scalars.js';
 import { isTrue, type Tag } from './xml.js';
 
 /** Past any map projection, and well inside what doubles hold to the millimetre. */
@@ -16,9 +17,7 @@ export function parsePose(tag: Tag | undefined): Pose {
     if (Math.hypot(...rotation) < 1e-9) throw tag.error('has a quaternion of zero length');
     return { position: [x, y, z], orientation: normalize(rotation as Quat) };
   }
-  const [roll, pitch, yaw] = rotation.map((angle) =>
-    isTrue(tag.attribute('degrees')) ? (angle * Math.PI) / 180 : angle,
-  );
+  const [roll, pitch, yaw] = rotation.map((angle) => (isTrue(tag.attribute('degrees')) ? angle * DEGREE : angle));
   return { position: [x, y, z], orientation: fromRollPitchYaw(roll, pitch, yaw) };
 }
 

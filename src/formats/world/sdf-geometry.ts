@@ -2,7 +2,7 @@ import { quat } from 'gl-matrix';
 import { InputError } from '../../errors.js';
 import { transformPoints } from '../../geometry/cloud.js';
 import type { TriangleMesh } from '../../geometry/mesh.js';
-import { norm, type Quat, scale, type Vec3 } from '../../geometry/pose.js';
+import { norm, type Quat, scale, unit, type Vec3 } from '../../geometry/pose.js';
 import type { Log } from '../../log.js';
 import { boundsOf } from '../../sim/scene.js';
 import {
@@ -35,7 +35,7 @@ function plane(shape: Tag): TriangleMesh {
   const [x, y] = sizesAt(shape, 'size', [1, 1]);
   const normal = (shape.find('normal')?.numbers(3) ?? [0, 0, 1]) as Vec3;
   if (norm(normal) === 0) throw shape.need('normal').error('has no length');
-  const orientation = quat.rotationTo([0, 0, 0, 1], [0, 0, 1], scale(normal, 1 / norm(normal))) as Quat;
+  const orientation = quat.rotationTo([0, 0, 0, 1], [0, 0, 1], unit(normal)) as Quat;
   const { vertices, indices } = planeMesh(x, y);
   return { vertices: transformPoints({ position: [0, 0, 0], orientation }, vertices), indices };
 }

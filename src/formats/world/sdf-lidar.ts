@@ -1,4 +1,4 @@
-import type { AngleSpan, LidarSpec } from '../../sim/lidar-spec.js';
+import { type AngleSpan, LEVEL, type LidarSpec } from '../../sim/lidar-spec.js';
 import { DEFAULT_RATE_HZ, MAX_RANGE_METRES, MAX_RATE_HZ, MAX_RAYS } from './lidar-limits.js';
 import type { Tag } from './xml.js';
 
@@ -50,7 +50,7 @@ function parseSpan(tag: Tag, defaultSamples: number, limitRadians: number): Angl
 export function parseLidar(block: Tag, sensor?: Tag): LidarSpec {
   const azimuths = parseSpan(block.need('scan/horizontal'), 640, 2 * Math.PI);
   const vertical = block.find('scan/vertical');
-  const elevations = vertical ? parseSpan(vertical, 1, Math.PI / 2) : { count: 1, min: 0, max: 0 };
+  const elevations = vertical ? parseSpan(vertical, 1, Math.PI / 2) : LEVEL;
   const rays = azimuths.count * elevations.count;
   if (rays > MAX_RAYS) throw block.need('scan').error(`has ${rays} rays, past the limit of ${MAX_RAYS}`);
   const min = checked(block, 'range/min', 0, '0 or more', (metres) => metres >= 0);

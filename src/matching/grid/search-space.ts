@@ -5,7 +5,7 @@ import type { GridLattice } from '../../map/grid-lattice.js';
 import { type FieldScan, type FieldWindow } from './field-scan.js';
 
 /** The sample of the scan that is searched with. A multiple of 16. */
-export const SEARCH_POINTS = 64;
+const SEARCH_POINTS = 64;
 export const MAX_ANGLES = 2048;
 /** One step of heading moves a point at the typical range by this many nodes. */
 const STEP_NODES = 1;

@@ -1,5 +1,5 @@
-import { createRequire } from 'node:module';
 import { InputError, messageOf } from '../../errors.js';
+import { require } from '../../formats/commonjs.js';
 import { startXvfb, type Xvfb } from './xvfb.js';
 
 export interface GlContext {
@@ -17,7 +17,6 @@ interface HeadlessGl {
 }
 
 function loadHeadlessGl(): HeadlessGl {
-  const require = createRequire(import.meta.url);
   try {
     return {
       create: require('gl') as HeadlessGl['create'],

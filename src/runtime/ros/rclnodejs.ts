@@ -1,9 +1,9 @@
 // The part of rclnodejs that scanlock uses. It is typed here because rclnodejs is optional, and writes its own
 // declarations only when it is installed beside ROS.
 import { existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { delimiter, join } from 'node:path';
 import { InputError } from '../../errors.js';
+import { require } from '../../formats/commonjs.js';
 import { causeOf } from '../../formats/files.js';
 import type { Log } from '../../log.js';
 
@@ -69,7 +69,6 @@ export const hasRosPackage = (name: string): boolean =>
 export function loadRclnodejs(): Rcl {
   // When its addon fails to load, rclnodejs deletes it and starts a build, so that must not be tried in vain.
   if (!hasRosPackage('rcl')) throw new InputError('ROS 2 is not sourced: run `source install/setup.bash` first');
-  const require = createRequire(import.meta.url);
   try {
     require(require.resolve('rclnodejs/package.json').replace(/package\.json$/, 'build/Release/rclnodejs.node'));
   } catch (error) {

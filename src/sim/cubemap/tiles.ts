@@ -1,4 +1,5 @@
 import type { Vec3 } from '../../geometry/pose.js';
+import { clamp } from '../../geometry/scalars.js';
 import { RAY_FLOATS } from '../../kernels/rays.js';
 import { angleStep, type LidarSpec } from '../lidar-spec.js';
 import { COLUMN_FLOATS, type SweepRays } from '../tracer.js';
@@ -26,7 +27,7 @@ export interface Tile {
 export function faceSizeFor({ azimuths, elevations }: LidarSpec): number {
   if (elevations.count === 1) return 1024;
   const finest = Math.min(...[azimuths, elevations].map((span) => Math.abs(angleStep(span)) || Infinity));
-  return Math.max(256, Math.min(1024, 2 ** Math.ceil(Math.log2(Math.PI / 2 / finest))));
+  return clamp(2 ** Math.ceil(Math.log2(Math.PI / 2 / finest)), 256, 1024);
 }
 
 /**

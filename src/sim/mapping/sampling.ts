@@ -1,4 +1,4 @@
-import { add, norm, scale, subtract, type Vec3 } from '../../geometry/pose.js';
+import { add, dot, norm, scale, subtract, type Vec3 } from '../../geometry/pose.js';
 import type { Bounds, Triangle } from './placed-body.js';
 
 export type Visit = (point: Vec3) => void;
@@ -50,7 +50,7 @@ export class SurfaceSampler {
     const [from, to, apex] = [0, 1, 2].map((i) => triangle[(longest + i) % 3]);
     const base = subtract(to, from);
     const toApex = subtract(apex, from);
-    const apexShare = (toApex[0] * base[0] + toApex[1] * base[1] + toApex[2] * base[2]) / norm(base) ** 2;
+    const apexShare = dot(toApex, base) / norm(base) ** 2;
     const halfHeight = scale(subtract(toApex, scale(base, apexShare)), 0.5);
     const { min, max } = this.region;
     if ([0, 1].some((i) => Math.min(from[i], to[i]) > max[i] || Math.max(from[i], to[i]) < min[i])) return;

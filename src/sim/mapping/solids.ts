@@ -1,4 +1,5 @@
-import { norm, scale, type Vec3 } from '../../geometry/pose.js';
+import { norm, unit, type Vec3 } from '../../geometry/pose.js';
+import { clamp } from '../../geometry/scalars.js';
 import { areaNormal, type Bounds, type PlacedBody, trianglesOf } from './placed-body.js';
 
 /** Past this many triangles times vertices, testing a body for convexity costs more than its buried points do. */
@@ -29,7 +30,7 @@ function convexSolid(body: PlacedBody): Solid | undefined {
     if (norm(normal) === 0) continue;
     area += norm(normal);
     normal.forEach((value, axis) => (unclosed[axis] += value));
-    const [x, y, z] = scale(normal, 1 / norm(normal));
+    const [x, y, z] = unit(normal);
     const offset = x * triangle[0][0] + y * triangle[0][1] + z * triangle[0][2];
     for (let i = 0; i < vertices.length; i += 3) {
       if (x * vertices[i] + y * vertices[i + 1] + z * vertices[i + 2] > offset + ON_FACE_METRES) return undefined;
@@ -99,6 +100,6 @@ export class Solids {
   }
 
   private place(metres: number, axis: number): number {
-    return Math.max(0, Math.min(this.side - 1, Math.floor((metres - this.region.min[axis]) / this.bucketMetres)));
+    return clamp(Math.floor((metres - this.region.min[axis]) / this.bucketMetres), 0, this.side - 1);
   }
 }

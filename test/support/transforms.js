@@ -1,0 +1,4 @@
+import { fromPoseMessage } from '../../dist/formats/conversions.js';
+
+export const fromTransformMessage = ({ translation, rotation }) =>
+  fromPoseMessage({ position: translation, orientation: rotation });
