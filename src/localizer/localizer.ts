@@ -3,6 +3,7 @@ import { compose, conjugate, flatten, metresBetween, type Pose, rotate } from '.
 import { CLEAR_LEAD, evidenceOf } from '../matching/evidence-scale.js';
 import type { Scan } from '../matching/matcher.js';
 import { fitMark, leadMark, mark, MIN_POINTS, spreadMark } from './confidence.js';
+import { CoveredLidarCheck } from './covered-lidar.js';
 import { PoseFilter } from './filter.js';
 import { type GivenPose, isDefaultHint, operatorsPose, rememberedPose } from './given-pose.js';
 import { Hypothesis, isLost, novelty } from './hypothesis.js';
@@ -57,6 +58,7 @@ export class Localizer {
   private readonly settings: LocalizerSettings;
   private readonly onEvent: (event: LocalizerEvent) => void;
   private readonly sensors = new MotionSensors();
+  private readonly covered = new CoveredLidarCheck();
   private given: GivenPose | undefined;
   private state: LocalizerState = 'searching';
   private confidence = 0;
@@ -94,7 +96,7 @@ export class Localizer {
     const scan = this.compensate(sweep, stamp);
     this.scanStamp = stamp;
     this.head = undefined;
-    if (scan.points.length < 3 * MIN_POINTS) {
+    if (scan.points.length < 3 * MIN_POINTS || this.covered.setsAside(scan, sweep.baseFromSensor, stamp)) {
       for (const { filter } of this.set.members) this.sensors.advance(filter, stamp);
       const estimate = this.estimateAt(sweep.stamp);
       this.confidence = estimate.confidence;

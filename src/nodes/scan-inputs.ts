@@ -84,6 +84,8 @@ export class ScanInputs {
 
   problems(): string[] {
     if (this.lidars.length === 0) return [`No scans yet on ${this.topics.map(([topic]) => topic).join(' or ')}.`];
+    if (this.sink.planarMap() === false && this.lidars.every(({ isLaserScan }) => isLaserScan))
+      return ['A point map needs a 3D LiDAR, but only LaserScans arrive. Set points_topic, or use a 2D map.'];
     const now = this.context.steady.now();
     return this.lidars
       .filter(({ heardAt }) => now - heardAt > SILENT_SECONDS)

@@ -234,6 +234,17 @@ describe('the localizer', () => {
     ]);
   });
 
+  it('goes on with one LiDAR while a load covers the other', () => {
+    const load = Float32Array.from({ length: 600 }, (_, i) => [0.4, i / 600 - 0.5, 0][i % 3]);
+    let count = 0;
+    const sweep = (sent) =>
+      count++ % 2 ? sent : { stamp: sent.stamp, points: load, baseFromSensor: at(-0.4, 0, Math.PI), planar: true };
+    for (const searches of [{ sweep: (sent) => sent }, lateSearches(site, 3)]) {
+      const options = { ...searches, route: downTheHall, seconds: 6, sweep: (sent) => sweep(searches.sweep(sent)) };
+      assertTracks(during(drive(site, options).rows, 1.5));
+    }
+  });
+
   it('keeps its track when the map is replaced', () => {
     const map = { matcher: site.matcher, executor: inlineExecutor(site.matcher) };
     const actions = {

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { writeMap } from '../../dist/formats/map-file.js';
 import { decodePointCloud2, encodePointCloud2 } from '../../dist/formats/point-cloud2.js';
-import { compose } from '../../dist/geometry/pose.js';
+import { compose, IDENTITY } from '../../dist/geometry/pose.js';
 import { DEFAULT_QOS } from '../../dist/nodes/bus.js';
 import { createLocalizerNode } from '../../dist/runtime/live-localizer.js';
 import { SavedPoseFile, savedPosePath } from '../../dist/runtime/saved-pose.js';
@@ -14,7 +14,7 @@ import { LIDAR_PRESETS } from '../../dist/sim/lidar-presets.js';
 import { pointMapOfWorld } from '../../dist/sim/mapping.js';
 import { assertClose, assertPoseClose } from '../support/assertions.js';
 import { scratchFolder } from '../support/environment.js';
-import { flatGrid, header, mapMessage, mount, tfMessage, truePose } from '../support/flat-robot.js';
+import { flatGrid, header, mapMessage, mount, poseMessage, tfMessage, truePose } from '../support/flat-robot.js';
 import { keptLog, NodeRig } from '../support/node-rig.js';
 
 describe('the live localizer', () => {
@@ -67,6 +67,16 @@ describe('the live localizer', () => {
     rig.send('map', mapMessage());
     await untilTracking(rig);
     rig.assertTracked();
+  });
+
+  it("keeps the initial pose of its parameters when Nav2's commander sends the origin before the map", async () => {
+    const pose = { 'initial_pose.x': 5.5, 'initial_pose.y': 3.2, 'initial_pose.yaw': 1.6 };
+    const rig = await start({ set_initial_pose: true, ...pose });
+    rig.send('initialpose', poseMessage(0, 'map', IDENTITY));
+    rig.send('map', mapMessage());
+    const parked = { motion: null, scan: (_, stamp) => rig.sendScan(0, stamp) };
+    await driveUntil(rig, () => /initial pose/.test(rig.log.lines.join()), parked);
+    assert.match(rig.log.lines.join(), /initial pose fits/);
   });
 
   it('keeps its track through new maps, prepares only the last of a burst, and ignores one sent again', async () => {
