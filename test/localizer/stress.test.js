@@ -11,7 +11,7 @@ const CASES = [
   { scene: 'crowd', seed: 1040, seconds: 30, trustedShare: 0.9 },
   { scene: 'fog', seed: 1050, seconds: 30, trustedShare: 0.9 },
   { scene: 'glass', seed: 1070, seconds: 30, trustedShare: 0.9 },
-  { scene: 'aisles', seed: 1000, seconds: 45, trustedShare: 0.1 },
+  { scene: 'aisles', seed: 1000, seconds: 75, trustedShare: 0.1 },
 ];
 
 describe('in scenes made to mislead it, the localizer', () => {
