@@ -13,7 +13,7 @@ import { openDemo } from '../runtime/demo.js';
 import { FIRST_STAMP } from '../runtime/open-simulator.js';
 import { poseFiles } from '../runtime/pose-files.js';
 import { record, type Recorder, type RecorderFactory } from '../runtime/recording.js';
-import { examples, mcapOption, threadsOption } from './options.js';
+import { examples, filePath, mcapOption, threadsOption } from './options.js';
 import { stderrLog as log, withProgress } from './terminal.js';
 
 interface Options {
@@ -102,7 +102,7 @@ async function run({ out, '3d': spatial = false, mcap, threads }: Options): Prom
 export const command = new Command('demo')
   .summary('find and follow a simulated robot')
   .description('Runs the simulator and the localizer together in the bundled warehouse, with a kidnapping on the way.')
-  .option('--out <dir>', 'the folder for the results', 'out/demo')
+  .option('--out <dir>', 'the folder for the results', filePath, 'out/demo')
   .option('--3d', 'a 3D LiDAR on a point map')
   .addOption(mcapOption())
   .addOption(threadsOption())

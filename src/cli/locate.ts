@@ -5,7 +5,7 @@ import { SEARCH_BACKENDS } from '../matching/matcher.js';
 import { locate, type Located, type Place } from '../runtime/locate.js';
 import { loadPreparedMap } from '../runtime/map-cache.js';
 import { openSearcher, type SearcherOptions } from '../runtime/searcher.js';
-import { examples, mapOption, scanTopicOption, threadsOption } from './options.js';
+import { examples, filePath, mapOption, scanTopicOption, threadsOption } from './options.js';
 import { type Progress, stderrLog as log, withProgress } from './terminal.js';
 
 interface Options {
@@ -60,7 +60,10 @@ async function run(inputs: string[], { map, json, threads, backend, scanTopic }:
 export const command = new Command('locate')
   .summary('find single scans on a map, with no prior')
   .description("Finds each scan on its own, and prints the sensor's pose in the map, in metres and radians.")
-  .argument('<input...>', 'bags, or PCD or PLY files of one scan each')
+  .argument('<input...>', 'bags, or PCD or PLY files of one scan each', (text, earlier: string[] = []) => [
+    ...earlier,
+    filePath(text),
+  ])
   .addOption(mapOption())
   .option('--json', 'print a line of JSON for each scan')
   .addOption(scanTopicOption())

@@ -3,6 +3,7 @@ import { constants } from 'node:os';
 import { Command } from 'commander';
 import { InputError } from '../errors.js';
 import { require } from '../formats/commonjs.js';
+import { causeOf } from '../formats/files.js';
 
 const COMMANDS = ['demo', 'replay', 'locate', 'simulate', 'map', 'doctor'];
 
@@ -20,9 +21,13 @@ for (const name of asked.length > 0 ? asked : COMMANDS) {
 
 // A reader that has seen enough, such as `head`, is no error.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
-  process.exit();
+  if (error.code === 'EPIPE') process.exit();
+  console.error(`scanlock: the standard output cannot be written: ${causeOf(error)}`);
+  process.exit(1);
 });
+
+// The results are still wanted when nobody reads the messages.
+process.stderr.on('error', () => {});
 
 // Exiting, unlike being killed, removes temporary and half-written files.
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)

@@ -1,9 +1,10 @@
-import { resolve } from 'node:path';
 import { Command } from 'commander';
 import { InputError } from '../errors.js';
 import { naming } from '../formats/files.js';
-import { writeMap } from '../formats/map-file.js';
+import { imageReadBy, imageWrittenWith } from '../formats/grid/grid-file.js';
+import { GRID_NAME, writeMap } from '../formats/map-file.js';
 import { readWorld } from '../formats/world/world-file.js';
+import { refuseOverwriting } from '../formats/writing.js';
 import {
   DEFAULT_CELL_METRES,
   DEFAULT_LASER_HEIGHT_METRES,
@@ -11,7 +12,7 @@ import {
   gridOfWorld,
   pointMapOfWorld,
 } from '../sim/mapping.js';
-import { examples, numberFrom, numbersLike, worldOption } from './options.js';
+import { examples, filePath, numberFrom, numbersLike, worldOption } from './options.js';
 import { stderrLog } from './terminal.js';
 
 interface MapOptions {
@@ -26,9 +27,10 @@ const metres = numberFrom(0.001, Infinity, 'in metres, and at least 0.001');
 
 async function makeMap({ world: path, out, resolution, height, start }: MapOptions): Promise<void> {
   const wantsPoints = /\.pcd$/i.test(out);
-  if (!wantsPoints && !/\.ya?ml$/i.test(out)) throw new InputError(`${out}: --out must end in .yaml or .pcd`);
+  if (!wantsPoints && !GRID_NAME.test(out)) throw new InputError(`${out}: --out must end in .yaml or .pcd`);
   if (wantsPoints && (height ?? start)) throw new InputError('--height and --start apply to a .yaml map only');
-  if (resolve(out) === resolve(path)) throw new InputError(`${out}: --out would overwrite the world`);
+  if (!wantsPoints && GRID_NAME.test(path))
+    refuseOverwriting([out, imageWrittenWith(out)], [path, await imageReadBy(path)]);
 
   const { world } = await readWorld(path, { log: stderrLog });
   const map = await naming(path, () =>
@@ -45,9 +47,14 @@ async function makeMap({ world: path, out, resolution, height, start }: MapOptio
 }
 
 export const command = new Command('map')
+  .summary('make the map of a world')
   .description('Makes the map that a simulated robot localizes on.')
   .addOption(worldOption())
-  .requiredOption('--out <file>', 'a .yaml for an occupancy grid, with a PGM beside it, or a .pcd for a point map')
+  .requiredOption(
+    '--out <file>',
+    'a .yaml for an occupancy grid, with a PGM beside it, or a .pcd for a point map',
+    filePath,
+  )
   .option(
     '--resolution <metres>',
     `cell size (default: ${DEFAULT_CELL_METRES}) or point spacing (default: ${DEFAULT_SPACING_METRES})`,

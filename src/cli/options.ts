@@ -21,23 +21,38 @@ export const numberFrom =
     throw new InvalidArgumentError(`It must be ${what}.`);
   };
 
+/** An unset shell variable gives an empty path, which must not pass for the current folder or for no file. */
+export function filePath(text: string): string {
+  if (text === '') throw new InvalidArgumentError('It must be a path.');
+  return text;
+}
+
+const ANGLES = ['roll', 'pitch', 'yaw'];
+/** A full turn, rounded up. An angle past it was typed in degrees. */
+const MAX_RADIANS = 6.3;
+
 /** Parses one number for each name in `form`, such as 'x,y,yaw'. */
 export const numbersLike =
   (form: string) =>
   (text: string): number[] => {
     const values = text.split(',').map(toNumber);
-    if (values.length === form.split(',').length && values.every(Number.isFinite)) return values;
-    throw new InvalidArgumentError(`It must be the numbers ${form}, in metres and radians.`);
+    const names = form.split(',');
+    if (values.length !== names.length || !values.every(Number.isFinite))
+      throw new InvalidArgumentError(`It must be the numbers ${form}, in metres and radians.`);
+    const inDegrees = names.find((name, i) => ANGLES.includes(name) && Math.abs(values[i]) > MAX_RADIANS);
+    if (inDegrees) throw new InvalidArgumentError(`The ${inDegrees} is over a full turn: it must be in radians.`);
+    return values;
   };
 
 export const mapOption = (): Option =>
-  new Option('--map <map>', 'a map_server YAML, a PCD or PLY file, or a folder of tiles').makeOptionMandatory();
+  new Option('--map <map>', 'a map_server YAML, a PCD or PLY file, or a folder of tiles')
+    .argParser(filePath)
+    .makeOptionMandatory();
 
 export const worldOption = (): Option =>
-  new Option(
-    '--world <file>',
-    'an SDF world, a mesh (DAE, STL, OBJ, glTF) or a map_server YAML file',
-  ).makeOptionMandatory();
+  new Option('--world <file>', 'an SDF world, a mesh (DAE, STL, OBJ, glTF) or a map_server YAML file')
+    .argParser(filePath)
+    .makeOptionMandatory();
 
 export const threadsOption = (): Option =>
   new Option('--threads <n>', 'threads for a search in a point map')

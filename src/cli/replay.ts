@@ -15,7 +15,16 @@ import { poseFiles } from '../runtime/pose-files.js';
 import { record, type RecorderFactory } from '../runtime/recording.js';
 import { replay } from '../runtime/replay.js';
 import { type BagChoices, planReplay, type ReplaySetup } from '../runtime/replay-plan.js';
-import { examples, mapOption, mcapOption, numberFrom, numbersLike, scanTopicOption, threadsOption } from './options.js';
+import {
+  examples,
+  filePath,
+  mapOption,
+  mcapOption,
+  numberFrom,
+  numbersLike,
+  scanTopicOption,
+  threadsOption,
+} from './options.js';
 import { stderrLog as log, withProgress } from './terminal.js';
 
 interface Options extends Omit<BagChoices, 'scanTopics'>, PoseChoices, Limits {
@@ -89,9 +98,9 @@ async function run(path: string, options: Options): Promise<void> {
 export const command = new Command('replay')
   .summary('run the localizer over a bag')
   .description('Runs the localizer over a bag as fast as it can. Topics and frames are found in the bag.')
-  .argument('<bag>', 'a rosbag2 folder, or an MCAP, db3 or ROS 1 bag file')
+  .argument('<bag>', 'a rosbag2 folder, or an MCAP, db3 or ROS 1 bag file', filePath)
   .addOption(mapOption())
-  .requiredOption('--out <dir>', 'the folder for the results')
+  .requiredOption('--out <dir>', 'the folder for the results', filePath)
   .option('--reference <poses>', 'the true poses: a TUM file, a pose topic, or tf[:parent[,child]]')
   .option('--compare <poses>', "another localizer's poses, named likewise (default: AMCL's, if in the bag)")
   .option('--align', "fit the reference to the poses first, where its frame is not the map's")
@@ -107,7 +116,7 @@ export const command = new Command('replay')
   )
   .addOption(mcapOption())
   .option('--initial-pose <x,y,yaw>', 'a hint of where the run starts, in metres and radians', numbersLike('x,y,yaw'))
-  .option('--params <file>', 'a ROS 2 parameter file for the node, which may be named localizer or amcl')
+  .option('--params <file>', 'a ROS 2 parameter file for the node, which may be named localizer or amcl', filePath)
   .addOption(scanTopicOption())
   .option('--imu-topic <topic>', "the Imu topic, or '' for none")
   .option('--odom-topic <topic>', "an Odometry topic to use instead of tf's odometry, or '' for none")

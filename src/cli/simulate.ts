@@ -1,12 +1,12 @@
-import { existsSync, realpathSync } from 'node:fs';
 import { Command, Option } from 'commander';
 import { InputError } from '../errors.js';
+import { isSameFile } from '../formats/writing.js';
 import { LocalNetwork } from '../runtime/local-bus.js';
 import { openSimulator } from '../runtime/open-simulator.js';
 import { recordSimulation } from '../runtime/simulate.js';
 import { LIDAR_PRESETS } from '../sim/lidar-presets.js';
 import { LIDAR_BACKENDS, type LidarBackend } from '../sim/tracer.js';
-import { examples, numberFrom, numbersLike, wholeNumber, worldOption } from './options.js';
+import { examples, filePath, numberFrom, numbersLike, wholeNumber, worldOption } from './options.js';
 import { stderrLog as log, withProgress } from './terminal.js';
 
 /** A day. A route that seems longer has stamps in some other unit, and would fill the disk. */
@@ -30,13 +30,10 @@ interface Options {
   readonly seed?: number;
 }
 
-const isSameFile = (a: string, b = ''): boolean =>
-  existsSync(a) && existsSync(b) && realpathSync.native(a) === realpathSync.native(b);
-
 /** Beside the bag, and never over the route, which is often named like it. */
 function truthPathOf({ out, route }: Options): string {
   const path = out.replace(/\.mcap$/i, '.tum');
-  return isSameFile(path, route) ? out.replace(/\.mcap$/i, '.truth.tum') : path;
+  return route && isSameFile(path, route) ? out.replace(/\.mcap$/i, '.truth.tum') : path;
 }
 
 async function run(options: Options): Promise<void> {
@@ -74,13 +71,17 @@ export const command = new Command('simulate')
   .summary('record a simulated run')
   .description('Records a simulated run with its true poses, which also go to a .tum file beside the bag.')
   .addOption(worldOption())
-  .requiredOption('--out <file>', 'the .mcap bag to write')
+  .requiredOption('--out <file>', 'the .mcap bag to write', filePath)
   .option(
     '--lidar <preset|file>',
     `${Object.keys(LIDAR_PRESETS).join(', ')}, a YAML or SDF file, or a sensor's name in the world ` +
       "(default: the world's first sensor, or rplidar-a2)",
   )
-  .option('--route <file>', "the base's poses as a TUM file, or none to stand still (default: a tour of the floor)")
+  .option(
+    '--route <file>',
+    "the base's poses as a TUM file, or none to stand still (default: a tour of the floor)",
+    filePath,
+  )
   .option(
     `--mount <${MOUNT}>`,
     "the sensor's pose on the base (default: 0.3 m up for a base on the floor)",

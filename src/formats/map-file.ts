@@ -2,7 +2,7 @@ import { InputError } from '../errors.js';
 import type { MapSource } from '../map/map-source.js';
 import { isFolder } from './files.js';
 
-const GRID_NAME = /\.ya?ml$/i;
+export const GRID_NAME = /\.ya?ml$/i;
 const IMAGE_NAME = /\.(pgm|png|bmp)$/i;
 export const CLOUD_NAME = /\.(pcd|ply)$/i;
 

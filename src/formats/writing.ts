@@ -1,5 +1,15 @@
 // Writing files so that every failure is one line, and nothing is left half-written.
-import { closeSync, fsyncSync, mkdirSync, openSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { InputError } from '../errors.js';
 import { causeOf } from './files.js';
@@ -14,6 +24,18 @@ export function writingTo<Result>(path: string, operation: () => Result): Result
   } catch (error) {
     throw cannotWrite(path, error);
   }
+}
+
+/** Through any link or spelling. */
+export function isSameFile(a: string, b: string): boolean {
+  if (!existsSync(a) || !existsSync(b)) return false;
+  const [first, second] = [a, b].map((path) => statSync(path, { bigint: true }));
+  return first.dev === second.dev && first.ino === second.ino;
+}
+
+export function refuseOverwriting(outputs: readonly string[], inputs: readonly string[]): void {
+  const clash = outputs.find((output) => inputs.some((input) => isSameFile(input, output)));
+  if (clash) throw new InputError(`${clash}: it is an input, and would be overwritten; choose another --out`);
 }
 
 const temporaries = new Set<string>();

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, readdirSync, renameSync, rmdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { InputError } from '../errors.js';
-import { writingTo } from '../formats/writing.js';
+import { refuseOverwriting, writingTo } from '../formats/writing.js';
 
 /** Results are written aside, and take the place of earlier ones only when all of them are whole. */
 export class OutputFolder {
@@ -22,13 +22,9 @@ export class OutputFolder {
   /** Where to write what will become the folder's `name`. Ask before the run, so that a refusal comes early. */
   stage(name: string): string {
     const target = join(this.path, name);
-    const present = statSync(target, { throwIfNoEntry: false, bigint: true });
-    if (present?.isDirectory()) throw new InputError(`${target}: a folder is in the way`);
-    for (const input of present ? this.inputs : []) {
-      const { dev, ino } = statSync(input, { bigint: true });
-      if (dev === present?.dev && ino === present.ino)
-        throw new InputError(`${target}: it is an input, and would be overwritten; choose another --out`);
-    }
+    if (statSync(target, { throwIfNoEntry: false })?.isDirectory())
+      throw new InputError(`${target}: a folder is in the way`);
+    refuseOverwriting([target], this.inputs);
     return join(this.staging, name);
   }
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { readdirSync } from 'node:fs';
+import { readdirSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { readMap } from '../../dist/formats/map-file.js';
+import { readMap, writeMap } from '../../dist/formats/map-file.js';
 import { WAREHOUSE_MAP, WAREHOUSE_WORLD } from '../../dist/runtime/bundled.js';
 import { saved, scanlock, scratchFolder } from '../support/environment.js';
 import { model, pointsOf, sdfWorld, valueAt } from '../support/worlds.js';
@@ -31,6 +31,19 @@ describe('scanlock map', () => {
     assert.ok(points.every((point) => Math.max(...point.map(Math.abs)) === 0.5));
   });
 
+  it('overwrites neither a world that is a map nor its image, under any name', async () => {
+    const [folder, grid] = [scratchFolder(), await readMap(WAREHOUSE_MAP)];
+    const world = join(folder, 'site.yaml');
+    await writeMap(world, grid);
+    symlinkSync('.', join(folder, 'link'));
+    for (const out of ['site.yaml', 'site.yml', 'link/site.yaml']) {
+      const { status, stderr } = scanlock(['map', '--world', world, '--out', join(folder, out), '--resolution', '0.1']);
+      assert.equal(status, 1, out);
+      assert.match(stderr, /is an input, and would be overwritten/);
+    }
+    assert.deepEqual(await readMap(world), grid);
+  });
+
   it('says in one line what is wrong, and writes nothing', () => {
     const world = saved({ 'cube.sdf': sdfWorld(model('cube')) });
     const folder = dirname(world);
@@ -38,7 +51,6 @@ describe('scanlock map', () => {
       [['--world', join(folder, 'gone.sdf')], /gone\.sdf: no such file/],
       [['--height', '3'], /cube\.sdf: nothing stands 3 m above/],
       [['--out', join(folder, 'map.png')], /must end in \.yaml or \.pcd/],
-      [['--world', join(folder, 'map.yaml')], /would overwrite/],
     ]) {
       const { status, stderr } = scanlock(['map', '--world', world, '--out', join(folder, 'map.yaml'), ...flags]);
       assert.equal(status, 1);

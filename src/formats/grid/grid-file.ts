@@ -36,6 +36,14 @@ export async function readGrid(path: string): Promise<OccupancyGrid> {
   });
 }
 
+/** The image that an existing map names. */
+export async function imageReadBy(path: string): Promise<string> {
+  const yaml = await readYaml(path);
+  return naming(path, () => describe(yaml, dirname(path)).imagePath);
+}
+
+export const imageWrittenWith = (path: string): string => join(dirname(path), `${basename(path, extname(path))}.pgm`);
+
 function describe(yaml: unknown, folder: string): Description {
   const keys = (yaml ?? {}) as Record<string, unknown>;
   const missing = ['image', 'resolution', 'origin'].filter((key) => !keys[key]);
@@ -109,13 +117,13 @@ export async function writeGrid(path: string, grid: OccupancyGrid): Promise<void
     for (let x = 0; x < width; x++) pixels[(height - 1 - y) * width + x] = greyByByte[cells[y * width + x] & 0xff];
   }
 
-  const image = `${basename(path, extname(path))}.pgm`;
+  const imagePath = imageWrittenWith(path);
   const { Document } = await import('yaml');
-  const yaml = new Document({ image, mode: trinary ? 'trinary' : 'raw', resolution: cellMetres });
+  const yaml = new Document({ image: basename(imagePath), mode: trinary ? 'trinary' : 'raw', resolution: cellMetres });
   yaml.set('origin', yaml.createNode([mapFromGrid.x, mapFromGrid.y, mapFromGrid.yaw], { flow: true }));
   for (const [key, value] of Object.entries({ negate: 0, ...USUAL_THRESHOLDS })) yaml.set(key, value);
   writeFiles({
-    [join(dirname(path), image)]: [pgmHeader(width, height), pixels],
+    [imagePath]: [pgmHeader(width, height), pixels],
     [path]: yaml.toString({ flowCollectionPadding: false, lineWidth: 0 }),
   });
 }
