@@ -5,6 +5,8 @@ import { naming, quote, readText } from './files.js';
 import { parseDecimal } from './numbers.js';
 
 const COLUMNS = 'stamp x y z qx qy qz qw';
+/** A spreadsheet's #VALUE!, #NAME? or #N/A is a bad value, and must not hide its row. */
+const COMMENT = /#(?!(?:VALUE|REF|NUM|NULL|DIV\/0)!|NAME\?|N\/A)/;
 /** Wide enough for quaternions typed to one decimal. */
 const UNIT_TOLERANCE = 0.1;
 /** The year 5138: later stamps are in some smaller unit. */
@@ -20,7 +22,7 @@ function parseTum(text: string): StampedPose[] {
   const poses: StampedPose[] = [];
   let order = [0, 1, 2, 3, 4, 5, 6, 7];
   for (const [index, line] of text.split(/\r\n|\r|\n/).entries()) {
-    const fields = fieldsOf(line.split('#')[0]);
+    const fields = fieldsOf(line.split(COMMENT)[0]);
     // Titles and column names come before the first pose, as comments or not.
     if (
       poses.length === 0 &&

@@ -36,6 +36,12 @@ describe('TUM trajectories', () => {
     ["KITTI's twelve columns", '1 0 0 0 0 1 0 0 0 0 1 0', /line 1 has 12 values/],
     ['a word for a number', `${TEXT}3 nan 0 0 0 0 0 1`, /line 3: "nan" is not a number/],
     ['a first pose that is all NaN', `1 ${'nan '.repeat(7)}\n${TEXT}`, /line 1: "nan"/],
+    [
+      "a spreadsheet's error for the first stamp",
+      `#VALUE!,0,0,0,0,0,0,1\n${TEXT}`,
+      /line 1: "#VALUE!" is not a number/,
+    ],
+    ["a spreadsheet's error for a later stamp", `${TEXT}#N/A 0 0 0 0 0 0 1`, /line 3: "#N\/A" is not a number/],
     ['stamps in nanoseconds', '1700000000000000000 0 0 0 0 0 0 1', /not in seconds/],
     ['four numbers that are no rotation', '1 0 0 0 0 0 0 0', /not a rotation/],
     ['UTF-16', Buffer.from(TEXT, 'utf16le'), /not UTF-8/],
