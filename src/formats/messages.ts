@@ -27,13 +27,13 @@ export interface Twist {
   linear: Vector3;
   angular: Vector3;
 }
-export type Covariance = Float64Array | number[];
-export interface PoseWithCovariance {
+type Covariance = Float64Array | number[];
+interface PoseWithCovariance {
   pose: PoseMessage;
   covariance: Covariance;
 }
 
-export interface TwistStamped {
+interface TwistStamped {
   header: Header;
   twist: Twist;
 }
@@ -45,7 +45,7 @@ export interface PoseWithCovarianceStamped {
   header: Header;
   pose: PoseWithCovariance;
 }
-export interface PoseArray {
+interface PoseArray {
   header: Header;
   poses: PoseMessage[];
 }
@@ -73,7 +73,7 @@ export interface LaserScan {
   intensities: Float32Array;
 }
 
-export interface PointField {
+interface PointField {
   name: string;
   offset: number;
   datatype: number;
@@ -115,7 +115,7 @@ export interface OccupancyGridMessage {
   data: Int8Array;
 }
 
-export interface DiagnosticStatus {
+interface DiagnosticStatus {
   /** 0 OK, 1 warning, 2 error, 3 stale. */
   level: number;
   name: string;
@@ -124,7 +124,7 @@ export interface DiagnosticStatus {
   values: { key: string; value: string }[];
 }
 
-export interface DiagnosticArray {
+interface DiagnosticArray {
   header: Header;
   status: DiagnosticStatus[];
 }

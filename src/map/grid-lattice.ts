@@ -16,7 +16,7 @@ const LEVEL_SHAPES = [
 ];
 
 /** A level's nodes are 4^level leaves wide. Its table has a plane for each phase of a point's offset within a node. */
-export interface LatticeLevel {
+interface LatticeLevel {
   /** The address of node (0, 0) in the first plane. A node has a word: its own nearness and the next three rows'. */
   readonly table: number;
   readonly rowBytes: number;

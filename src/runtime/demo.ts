@@ -24,7 +24,7 @@ export interface DemoOptions {
   readonly log: Log;
 }
 
-export interface DemoRun {
+interface DemoRun {
   readonly observer: LocalizerObserver;
   readonly seconds: number;
   readonly kidnapEverySeconds: number;

@@ -5,7 +5,7 @@ import { GRAVITY } from '../geometry/scalars.js';
 const GRAVITY_REACTION: Vec3 = [0, 0, GRAVITY];
 
 /** One triad's errors, in its own unit: rad/s or m/s². */
-export interface TriadNoise {
+interface TriadNoise {
   /** White noise, per √Hz. */
   readonly density: number;
   /** The standard deviation of the bias at power-on. */

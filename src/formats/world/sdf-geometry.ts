@@ -2,7 +2,7 @@ import { quat } from 'gl-matrix';
 import { InputError } from '../../errors.js';
 import { transformPoints } from '../../geometry/cloud.js';
 import type { TriangleMesh } from '../../geometry/mesh.js';
-import { norm, type Quat, scale, unit, type Vec3 } from '../../geometry/pose.js';
+import { norm, type Quat, unit, type Vec3 } from '../../geometry/pose.js';
 import type { Log } from '../../log.js';
 import { boundsOf } from '../../sim/scene.js';
 import {
