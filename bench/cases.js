@@ -9,7 +9,6 @@ import { dataOrSkip, printTable, quantile } from './support.js';
 
 const COMMAND = 'dist/cli/main.js';
 const RUNS = ['run', 'upside-down', 'kidnap'];
-const INDOORS = ['intel', 'fr079', 'seattle'];
 const REPORT_PEAK = `data:text/javascript,process.on('exit',()=>console.log(process.resourceUsage().maxRSS))`;
 
 const columns = (score) => ({
@@ -39,23 +38,6 @@ async function printScores(cases) {
     '`replay` from a cold start, one thread',
     RUNS.flatMap((run) => having(run).map((name) => replayed(name, run))),
   );
-  printWrongMaps(scorer, cases);
-}
-
-function printWrongMaps(scorer, cases) {
-  const trusted = (rows) => (100 * rows.filter(({ confidence }) => confidence >= 60).length) / rows.length;
-  const rows = INDOORS.flatMap((name) =>
-    INDOORS.filter((other) => other !== name).map((other) => {
-      const [run, map] = [join(cases, name, 'run.mcap'), join(cases, other, 'map.yaml')];
-      return {
-        scans: name,
-        map: other,
-        'single scans trusted (%)': trusted(scorer.locateRows(join(cases, name, 'queries.mcap'), map)),
-        'run trusted (%)': existsSync(run) ? trusted(scorer.replayRows(run, map)) : undefined,
-      };
-    }),
-  );
-  printTable("On another building's map", rows);
 }
 
 async function secondsToFirstPose(intel) {
