@@ -1,9 +1,6 @@
 // 3D matching: where a search's time goes on the public cases and in the warehouse, and tracking by window size.
 import { join } from 'node:path';
-import { openBag } from '../dist/formats/bag/bag.js';
 import { readMap } from '../dist/formats/map-file.js';
-import { decodePointCloud2 } from '../dist/formats/point-cloud2.js';
-import { readTum } from '../dist/formats/tum.js';
 import { readWorld } from '../dist/formats/world/world-file.js';
 import { metresBetween, radiansBetween } from '../dist/geometry/pose.js';
 import { Random } from '../dist/geometry/random.js';
@@ -15,6 +12,7 @@ import { DrivingArea } from '../dist/sim/driving-area.js';
 import { gridOfWorld, pointMapOfWorld } from '../dist/sim/mapping.js';
 import { openPlaces } from '../dist/sim/tour.js';
 import { poseAt, scannerOf } from '../test/support/point-scenes.js';
+import { readQueries } from './scenes/queries.js';
 import { measureSearches } from './scenes/searches.js';
 import { dataOrSkip, printTable, quantile, timed } from './support.js';
 
@@ -25,19 +23,6 @@ const TRACKS = [
   ['vlp16', 0.1, 0.03],
   ['vlp16', 4, 0.8],
 ];
-
-async function readQueries(folder) {
-  const truths = await readTum(join(folder, 'queries.tum'));
-  const bag = await openBag(join(folder, 'queries.mcap'), { log: console });
-  const topics = bag.topics.filter(({ type }) => type.endsWith('PointCloud2')).map(({ name }) => name);
-  const queries = [];
-  for await (const { message } of bag.messages(topics)) {
-    const scan = { points: decodePointCloud2(message).points, sensorPosition: [0, 0, 0] };
-    queries.push({ scan, truth: truths[queries.length].pose });
-  }
-  await bag.close();
-  return queries;
-}
 
 const [maps, searches] = [[], []];
 
@@ -56,7 +41,7 @@ function matcherFor(name, source) {
 const cases = dataOrSkip('3D locate on the public cases', 'cases');
 for (const name of cases ? ['kaist', 'hku'] : []) {
   const matcher = matcherFor(name, await readMap(join(cases, name, 'map.pcd')));
-  searches.push({ name, ...measureSearches(matcher, await readQueries(join(cases, name))) });
+  searches.push({ name, ...measureSearches(matcher, await readQueries(join(cases, name), 'PointCloud2')) });
 }
 
 const { world } = await readWorld(WAREHOUSE_WORLD, { log: console });

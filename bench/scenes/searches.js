@@ -1,10 +1,8 @@
 // Timing a point matcher's searches stage by stage.
-import { metresBetween, radiansBetween } from '../../dist/geometry/pose.js';
 import { judgeSearch } from '../../dist/localizer/confidence.js';
 import { TRUSTED_CONFIDENCE } from '../../dist/localizer/types.js';
+import { isRight, isWrong, poseError } from '../../test/support/figures.js';
 import { quantile } from '../support.js';
-
-const DEGREE = Math.PI / 180;
 
 /** `matcher.locate`, with a clock on the set-up before the first batch, on the batches, and on what lies between. */
 function timedSearch(matcher, scan) {
@@ -28,13 +26,8 @@ function timedSearch(matcher, scan) {
 export function measureSearches(matcher, queries) {
   const runs = queries.map(({ scan, truth }) => {
     const { best, ...run } = timedSearch(matcher, { ...scan });
-    const [metres, radians] = [metresBetween, radiansBetween].map((gap) =>
-      best ? gap(best.match.mapFromBase, truth) : Infinity,
-    );
-    return { ...run, metres, radians, isTrusted: best?.confidence >= TRUSTED_CONFIDENCE };
+    return { ...run, ...poseError(best?.match.mapFromBase, truth), isTrusted: best?.confidence >= TRUSTED_CONFIDENCE };
   });
-  const isRight = ({ metres, radians }) => metres < 0.3 && radians < 5 * DEGREE;
-  const isWrong = ({ metres, radians }) => metres > 0.5 || radians > 15 * DEGREE;
   const at = (name, share) =>
     quantile(
       runs.map((run) => run[name]),

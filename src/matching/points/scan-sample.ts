@@ -11,6 +11,7 @@ import {
   toRotationMatrix,
   type Vec3,
 } from '../../geometry/pose.js';
+import { clamp } from '../../geometry/scalars.js';
 import type { Workspace } from '../../map/points/voxel-table.js';
 import type { Scan } from '../matcher.js';
 
@@ -109,7 +110,7 @@ export class ScanSample {
     else
       for (let i = 0; i < count; i++) kept.set(pointAt(scan.points, scatteredIndex(i, scan.points.length / 3)), 3 * i);
     this.probe(count);
-    this.voxelMetres = Math.min(VOXEL.mostMetres, Math.max(VOXEL.leastMetres, VOXEL.perRange * this.medianRangeMetres));
+    this.voxelMetres = clamp(VOXEL.perRange * this.medianRangeMetres, VOXEL.leastMetres, VOXEL.mostMetres);
     writePose(this.pose, { orientation: [0, 0, 0, 1], position: scan.sensorPosition });
     const thinned = kernel.keepSolid(
       kept.byteOffset,

@@ -16,6 +16,7 @@ import {
   type Vec3,
   yawOf,
 } from '../../geometry/pose.js';
+import { clampMagnitude } from '../../geometry/scalars.js';
 import { NODE_CELLS, type SearchTier, TILE_NODES } from '../../map/points/search-tier.js';
 import type { Workspace } from '../../map/points/voxel-table.js';
 import type { PoseWindow } from '../matcher.js';
@@ -138,7 +139,7 @@ export class SearchJob {
     return [-1, 1].map((sign) =>
       middle.map((metres, axis) => {
         const edge = metres + sign * (window ? (axis < 2 ? window.metres + swing : riseMetres) : Infinity);
-        return Math.max(-UNBOUNDED_CELLS, Math.min(UNBOUNDED_CELLS, Math.floor(edge / tier.cellMetres)));
+        return clampMagnitude(Math.floor(edge / tier.cellMetres), UNBOUNDED_CELLS);
       }),
     );
   }

@@ -11,6 +11,7 @@ import {
   rotate,
   scale,
   subtract,
+  unit,
   type Vec3,
 } from '../../geometry/pose.js';
 import { Random } from '../../geometry/random.js';
@@ -74,5 +75,3 @@ function normalOf(points: Vec3[]): Vec3 {
   const middle = scale(points.reduce(add), 1 / points.length);
   return symmetricEigen(scatterOf(points.map((point) => subtract(point, middle)))).vectors[0] as Vec3;
 }
-
-const unit = (v: Vec3): Vec3 => scale(v, 1 / norm(v));
