@@ -27,6 +27,12 @@ export const contradiction = ({ onSurface, throughSurface }: Fit): number =>
 /** The share of its evidence that a view keeps. A small one, such as a corner, has a likeness in any building. */
 export const breadthOf = ({ pointCount }: Fit): number => Math.min(1, Math.sqrt(pointCount / BROAD_POINTS));
 
+/** Below this score a match may be a mere likeness. */
+export const CONVINCING_SCORE = 0.5;
+
+/** The share of its lead that a poor fit keeps. Among low scores, a few points make a large ratio. */
+export const convictionOf = (score: number): number => Math.min(1, score / CONVINCING_SCORE) ** 2;
+
 /** Only asks that the scan not refute the pose: crowds, glass and moved furniture all spoil a true fit. */
 export const fitMark = (fit: Fit): number =>
   Math.min(
@@ -54,7 +60,7 @@ export function judgeSearch(result: SearchResult): { match: Match; confidence: n
     const support = mark(match.fit.weakestSupport, 0, MIN_SUPPORT, 5 * MIN_SUPPORT);
     return {
       match,
-      confidence: Math.floor(Math.min(fitMark(match.fit), leadMark(lead * breadthOf(match.fit)), support)),
+      confidence: Math.floor(Math.min(fitMark(match.fit), leadMark(lead * breadthOf(match.fit) * convictionOf(match.score)), support)),
     };
   });
 }

@@ -1,6 +1,6 @@
 import { clamp } from '../geometry/scalars.js';
 import { CLEAR_LEAD, evidenceOf, excellenceOf } from '../matching/evidence-scale.js';
-import { breadthOf, MAX_PAST_LEAD } from './confidence.js';
+import { breadthOf, convictionOf, MAX_PAST_LEAD } from './confidence.js';
 import { type Hypothesis, isLost, isSamePlace } from './hypothesis.js';
 
 /** A hypothesis this far behind says no more than the unlisted places do. */
@@ -65,7 +65,9 @@ export class HypothesisSet {
   leadOf(hypothesis: Hypothesis): number {
     let rival = this.unlistedPast + this.bestView - this.unlistedGap;
     for (const other of this.members) if (other !== hypothesis) rival = Math.max(rival, other.evidence);
-    return Math.min(hypothesis.evidence - rival, hypothesis.pastOnMap + Math.max(0, this.standing(hypothesis)));
+    // A poor fit has to stand out over some travel, not in one view.
+    const present = convictionOf(hypothesis.score) * Math.max(0, this.standing(hypothesis));
+    return Math.min(hypothesis.evidence - rival, hypothesis.pastOnMap + present);
   }
 
   /** Takes in what the members made of a scan, which is `viewShare` of a new view. */

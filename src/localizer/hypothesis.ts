@@ -3,7 +3,7 @@ import { metresBetween, type Pose, radiansBetween, type StampedPose } from '../g
 import { clamp } from '../geometry/scalars.js';
 import { evidenceOf } from '../matching/evidence-scale.js';
 import type { Fit, MapMatcher, Match, PoseWindow, Scan } from '../matching/matcher.js';
-import { breadthOf, contradiction, fitMark, MAX_UNMAPPED, MIN_SUPPORT, spreadMark } from './confidence.js';
+import { breadthOf, contradiction, CONVINCING_SCORE, convictionOf, fitMark, MAX_UNMAPPED, MIN_SUPPORT, spreadMark } from './confidence.js';
 import { POSE_SIZE } from './covariance.js';
 import type { PoseFilter } from './filter.js';
 import { TRUSTED_CONFIDENCE } from './types.js';
@@ -21,7 +21,6 @@ const NEW_VIEW = { metres: 1, radians: 1.5 };
 /** Past this uncertainty a pose is no longer given. */
 const LOST_SIGMA = { metres: 1.5, radians: 0.5 };
 const USABLE_ON_SURFACE = 0.15;
-const CONVINCING_SCORE = 0.5;
 const BRIEF_SECONDS = 0.15;
 const UNMATCHED_SECONDS = { onMap: 1, offMap: 60 };
 const STRAY_METRES = 0.2;
@@ -159,7 +158,7 @@ export class Hypothesis {
     this.broke ||= !convincing && !fresh && shiftMetres > SAME_PLACE.metres;
     this.lastMatchStamp = this.filter.stamp;
     const information = supportedInformation(match, planar);
-    const weight = Math.max(0.1, match.score / CONVINCING_SCORE) ** 2;
+    const weight = Math.max(0.01, convictionOf(match.score));
     this.filter.update(match.mapFromBase, convincing ? information : information.map((value) => value * weight));
     this.matched = { stamp: this.filter.stamp, pose: match.mapFromBase };
     this.misses = 0;
