@@ -60,7 +60,9 @@ export function judgeSearch(result: SearchResult): { match: Match; confidence: n
     const support = mark(match.fit.weakestSupport, 0, MIN_SUPPORT, 5 * MIN_SUPPORT);
     return {
       match,
-      confidence: Math.floor(Math.min(fitMark(match.fit), leadMark(lead * breadthOf(match.fit) * convictionOf(match.score)), support)),
+      confidence: Math.floor(
+        Math.min(fitMark(match.fit), leadMark(lead * breadthOf(match.fit) * convictionOf(match.score)), support),
+      ),
     };
   });
 }

@@ -3,7 +3,16 @@ import { metresBetween, type Pose, radiansBetween, type StampedPose } from '../g
 import { clamp } from '../geometry/scalars.js';
 import { evidenceOf } from '../matching/evidence-scale.js';
 import type { Fit, MapMatcher, Match, PoseWindow, Scan } from '../matching/matcher.js';
-import { breadthOf, contradiction, CONVINCING_SCORE, convictionOf, fitMark, MAX_UNMAPPED, MIN_SUPPORT, spreadMark } from './confidence.js';
+import {
+  breadthOf,
+  contradiction,
+  CONVINCING_SCORE,
+  convictionOf,
+  fitMark,
+  MAX_UNMAPPED,
+  MIN_SUPPORT,
+  spreadMark,
+} from './confidence.js';
 import { POSE_SIZE } from './covariance.js';
 import type { PoseFilter } from './filter.js';
 import { TRUSTED_CONFIDENCE } from './types.js';
