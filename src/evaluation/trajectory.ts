@@ -1,4 +1,5 @@
 import { interpolate, type Pose, type StampedPose } from '../geometry/pose.js';
+import { countLeading } from '../geometry/scalars.js';
 
 const FIELDS = 8;
 /** evo's default `--t_max_diff`. */
@@ -61,12 +62,7 @@ export class Trajectory {
   /** The last pose before the stamp and the first from it on, where they exist. */
   private around(stamp: number): StampedPose[] {
     this.sort();
-    let [low, high] = [0, this.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (this.values[middle * FIELDS] < stamp) low = middle + 1;
-      else high = middle;
-    }
+    const low = countLeading(this.length, (index) => this.values[index * FIELDS] < stamp);
     return [low - 1, low].filter((index) => index >= 0 && index < this.length).map((index) => this.at(index));
   }
 

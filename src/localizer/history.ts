@@ -1,3 +1,5 @@
+import { countLeading } from '../geometry/scalars.js';
+
 /** Long enough to carry the answer of a slow search forward to the present. */
 const KEPT_SECONDS = 20;
 const MAX_SAMPLES = 40000;
@@ -23,13 +25,7 @@ export class History<Sample extends { readonly stamp: number }> {
   around(stamp: number): [Sample, Sample] | undefined {
     const { samples } = this;
     if (samples.length < 2 || stamp < samples[0].stamp) return undefined;
-    let low = 0;
-    let high = samples.length - 1;
-    while (high - low > 1) {
-      const middle = (low + high) >> 1;
-      if (samples[middle].stamp <= stamp) low = middle;
-      else high = middle;
-    }
-    return [samples[low], samples[high]];
+    const before = countLeading(samples.length - 2, (index) => samples[index + 1].stamp <= stamp);
+    return [samples[before], samples[before + 1]];
   }
 }

@@ -104,7 +104,7 @@ export class HypothesisSet {
     this.followed = hypothesis;
     if (this.established) return;
     this.trustedViews += viewShare;
-    const pasts = this.members.map((other) => (other === hypothesis ? this.unlistedPast : other.past));
+    const pasts = this.members.filter((other) => other !== hypothesis).map((other) => other.past);
     const held = this.trustedViews >= ESTABLISHED.views || hypothesis.pastOnMap >= ESTABLISHED.lead;
     if (held && hypothesis.past - Math.max(this.unlistedPast, ...pasts) >= ESTABLISHED.lead) this.establish(hypothesis);
   }

@@ -18,6 +18,7 @@ import {
   turnBetween,
   type Vec3,
 } from '../geometry/pose.js';
+import { countLeading } from '../geometry/scalars.js';
 
 export interface Route {
   readonly durationSeconds: number;
@@ -80,11 +81,5 @@ function ratesAtKnots(steps: Vec3[], spans: number[]): Vec3[] {
 }
 
 function pieceAt(times: number[], seconds: number): number {
-  let [low, high] = [0, times.length - 2];
-  while (low < high) {
-    const middle = (low + high + 1) >> 1;
-    if (times[middle] <= seconds) low = middle;
-    else high = middle - 1;
-  }
-  return low;
+  return countLeading(times.length - 2, (index) => times[index + 1] <= seconds);
 }
