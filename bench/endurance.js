@@ -3,7 +3,7 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { Command } from 'commander';
 import { stderrLog } from '../dist/cli/terminal.js';
-import { openDemo } from '../dist/runtime/demo.js';
+import { openDemo } from '../dist/runtime/simulator/demo.js';
 import { printTable } from './support.js';
 
 const ROWS = 8;

@@ -2,12 +2,12 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual, parseArgs } from 'node:util';
 import { preparePointMap } from '../dist/map/point-map.js';
-import { locate } from '../dist/runtime/locate.js';
-import { loadPreparedMap } from '../dist/runtime/map-cache.js';
-import { probeDevice } from '../dist/runtime/probe.js';
-import { openSearcher } from '../dist/runtime/searcher.js';
-import { LIDAR_PRESETS } from '../dist/sim/lidar-presets.js';
+import { probeDevice } from '../dist/runtime/devices/probe.js';
+import { loadPreparedMap } from '../dist/runtime/maps/map-cache.js';
+import { locate } from '../dist/runtime/replay/locate.js';
+import { openSearcher } from '../dist/runtime/search/searcher.js';
 import { Lidar, sweepPoints } from '../dist/sim/lidar.js';
+import { LIDAR_PRESETS } from '../dist/sim/lidar-presets.js';
 import { buildTown } from './scenes/town.js';
 import { dataOrSkip, printTable, quantile, timed } from './support.js';
 

@@ -9,10 +9,10 @@ import { tumLine } from '../formats/tum.js';
 import { writingTo } from '../formats/writing.js';
 import { metresBetween } from '../geometry/pose.js';
 import type { MapSource } from '../map/map-source.js';
-import { openDemo } from '../runtime/demo.js';
-import { FIRST_STAMP } from '../runtime/open-simulator.js';
-import { poseFiles } from '../runtime/pose-files.js';
-import { record, type Recorder, type RecorderFactory } from '../runtime/recording.js';
+import { poseFiles } from '../runtime/recording/pose-files.js';
+import { record, type Recorder, type RecorderFactory } from '../runtime/recording/recording.js';
+import { openDemo } from '../runtime/simulator/demo.js';
+import { FIRST_STAMP } from '../runtime/simulator/open-simulator.js';
 import { examples, filePath, mcapOption, threadsOption } from './options.js';
 import { stderrLog as log, withProgress } from './terminal.js';
 

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { messageOf } from '../errors.js';
 import { Arena } from '../kernels/arena.js';
-import { probe, probeDevice } from '../runtime/probe.js';
+import { probe, probeDevice } from '../runtime/devices/probe.js';
 import { examples } from './options.js';
 
 /** Long enough for a software renderer on a busy machine. */

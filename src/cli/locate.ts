@@ -2,9 +2,9 @@ import { Command, Option } from 'commander';
 import { yawOf } from '../geometry/pose.js';
 import { TRUSTED_CONFIDENCE } from '../localizer/types.js';
 import { SEARCH_BACKENDS } from '../matching/matcher.js';
-import { locate, type Located, type Place } from '../runtime/locate.js';
-import { loadPreparedMap } from '../runtime/map-cache.js';
-import { openSearcher, type SearcherOptions } from '../runtime/searcher.js';
+import { loadPreparedMap } from '../runtime/maps/map-cache.js';
+import { locate, type Located, type Place } from '../runtime/replay/locate.js';
+import { openSearcher, type SearcherOptions } from '../runtime/search/searcher.js';
 import { examples, filePath, mapOption, scanTopicOption, threadsOption } from './options.js';
 import { type Progress, stderrLog as log, withProgress } from './terminal.js';
 

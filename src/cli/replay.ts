@@ -9,12 +9,12 @@ import { openBag } from '../formats/bag/bag.js';
 import { readMap } from '../formats/map-file.js';
 import { readParameterFile } from '../formats/parameter-file.js';
 import type { MapSource } from '../map/map-source.js';
-import { type LocalizerParameters, readLocalizerParameters } from '../nodes/localizer-parameters.js';
-import { loadPreparedMap } from '../runtime/map-cache.js';
-import { poseFiles } from '../runtime/pose-files.js';
-import { record, type RecorderFactory } from '../runtime/recording.js';
-import { replay } from '../runtime/replay.js';
-import { type BagChoices, planReplay, type ReplaySetup } from '../runtime/replay-plan.js';
+import { type LocalizerParameters, readLocalizerParameters } from '../nodes/localizer/localizer-parameters.js';
+import { loadPreparedMap } from '../runtime/maps/map-cache.js';
+import { poseFiles } from '../runtime/recording/pose-files.js';
+import { record, type RecorderFactory } from '../runtime/recording/recording.js';
+import { replay } from '../runtime/replay/replay.js';
+import { type BagChoices, planReplay, type ReplaySetup } from '../runtime/replay/replay-plan.js';
 import {
   examples,
   filePath,

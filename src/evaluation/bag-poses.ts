@@ -8,9 +8,9 @@ import { readTum } from '../formats/tum.js';
 import { compose, IDENTITY, type Pose } from '../geometry/pose.js';
 import { checkedPose } from '../nodes/checked-pose.js';
 import { frameName, TfBuffer } from '../nodes/tf-buffer.js';
-import { firstMessage } from '../runtime/bag-frames.js';
-import { candidatesFor, findTopic, isStaticTf, type NamedBag, type Role } from '../runtime/bag-topics.js';
-import type { ReplayPlan } from '../runtime/replay-plan.js';
+import { firstMessage } from '../runtime/replay/bag-frames.js';
+import { candidatesFor, findTopic, isStaticTf, type NamedBag, type Role } from '../runtime/replay/bag-topics.js';
+import type { ReplayPlan } from '../runtime/replay/replay-plan.js';
 import { Trajectory } from './trajectory.js';
 
 const POSES: Role = {

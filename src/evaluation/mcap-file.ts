@@ -5,8 +5,8 @@ import { encodePointCloud2 } from '../formats/point-cloud2.js';
 import type { MapSource } from '../map/map-source.js';
 import { outlineOf } from '../map/outline.js';
 import { POINT_CLOUD } from '../nodes/lidar-message.js';
-import type { LocalizerParameters } from '../nodes/localizer-parameters.js';
-import type { Recorder, RecorderFactory } from '../runtime/recording.js';
+import type { LocalizerParameters } from '../nodes/localizer/localizer-parameters.js';
+import type { Recorder, RecorderFactory } from '../runtime/recording/recording.js';
 import { RunClock } from './run-clock.js';
 import { pointsInBase } from './scan-points.js';
 

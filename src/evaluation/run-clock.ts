@@ -1,4 +1,4 @@
-import type { ScanRecord } from '../nodes/localizer-ports.js';
+import type { ScanRecord } from '../nodes/localizer/localizer-ports.js';
 import { REWIND_SECONDS } from '../nodes/pose-history.js';
 
 /** A longer gap is a clock being set, as when a robot first reaches a time server. */

@@ -1,10 +1,10 @@
 import { inlineExecutor } from '../localizer/inline-executor.js';
 import type { PreparedMap } from '../matching/prepared-map.js';
 import type { Bus, BusNode } from '../nodes/bus.js';
-import { LocalizerNode } from '../nodes/localizer-node.js';
-import { type LocalizerParameters, readLocalizerParameters } from '../nodes/localizer-parameters.js';
-import type { LocalizerObserver } from '../nodes/localizer-ports.js';
-import { openSearcher } from './searcher.js';
+import { LocalizerNode } from '../nodes/localizer/localizer-node.js';
+import { type LocalizerParameters, readLocalizerParameters } from '../nodes/localizer/localizer-parameters.js';
+import type { LocalizerObserver } from '../nodes/localizer/localizer-ports.js';
+import { openSearcher } from './search/searcher.js';
 
 export interface InlineLocalizerOptions {
   readonly bus: Bus;

@@ -1,12 +1,12 @@
 import { availableParallelism } from 'node:os';
 import { InputError } from '../errors.js';
 import type { Bus, BusNode } from '../nodes/bus.js';
-import { LocalizerNode } from '../nodes/localizer-node.js';
-import { readLocalizerParameters } from '../nodes/localizer-parameters.js';
-import type { GridOpener } from '../nodes/localizer-ports.js';
-import { openMapFile, openMapGrid } from './live-map.js';
+import { LocalizerNode } from '../nodes/localizer/localizer-node.js';
+import { readLocalizerParameters } from '../nodes/localizer/localizer-parameters.js';
+import type { GridOpener } from '../nodes/localizer/localizer-ports.js';
+import { openMapFile, openMapGrid } from './maps/live-map.js';
 import { SavedPoseFile, savedPosePath } from './saved-pose.js';
-import { NO_GPU_FOR_GRIDS } from './searcher.js';
+import { NO_GPU_FOR_GRIDS } from './search/searcher.js';
 
 /** The node for a real robot. With a `map_file`, it resolves once that is ready; the thread stays free meanwhile. */
 export async function createLocalizerNode(bus: Bus): Promise<BusNode> {

@@ -4,8 +4,8 @@ import { Localizer, type LocalizerOptions } from '../localizer/localizer.js';
 import type { Log } from '../log.js';
 import type { MapSource } from '../map/map-source.js';
 import { prepareMap } from '../matching/prepared-map.js';
-import { loadPreparedMap } from './map-cache.js';
-import { openSearcher } from './searcher.js';
+import { loadPreparedMap } from './maps/map-cache.js';
+import { openSearcher } from './search/searcher.js';
 
 export interface OpenLocalizerOptions extends Omit<LocalizerOptions, 'map'> {
   /** A map_server YAML, a PCD or PLY file, a folder of tiles, or a map in memory. */

@@ -7,7 +7,7 @@ import { z } from 'zod';
 import { causeOf } from '../formats/files.js';
 import { normalize, type Pose } from '../geometry/pose.js';
 import type { Log } from '../log.js';
-import type { PoseStore } from '../nodes/localizer-ports.js';
+import type { PoseStore } from '../nodes/localizer/localizer-ports.js';
 
 const FORMAT_VERSION = 1;
 /** A mapper sends a new map every few seconds, and each has its own key. */

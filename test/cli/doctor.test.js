@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { probe } from '../../dist/runtime/probe.js';
+import { probe } from '../../dist/runtime/devices/probe.js';
 import { ROOT, scanlock, scratchFolder } from '../support/environment.js';
 
 /** An environment in which each probe's process first runs the code, as a broken driver would. */

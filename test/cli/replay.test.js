@@ -9,12 +9,12 @@ import { decodeLaserScan } from '../../dist/formats/laser-scan.js';
 import { writeMap } from '../../dist/formats/map-file.js';
 import { readTum } from '../../dist/formats/tum.js';
 import { compose, fromPlanar, IDENTITY } from '../../dist/geometry/pose.js';
-import { poseFiles } from '../../dist/runtime/pose-files.js';
-import { record } from '../../dist/runtime/recording.js';
+import { poseFiles } from '../../dist/runtime/recording/pose-files.js';
+import { record } from '../../dist/runtime/recording/recording.js';
 import { assertClose, assertPoseClose } from '../support/assertions.js';
+import { assertRefused, locate, replay } from '../support/commands.js';
 import { ROOT, scanlock, scratchFolder } from '../support/environment.js';
 import * as flat from '../support/flat-robot.js';
-import { assertRefused, locate, replay } from '../support/commands.js';
 
 const { odometryPose, scanMessage, tfMessage, truePose } = flat;
 const [SCAN, TF] = ['sensor_msgs/msg/LaserScan', 'tf2_msgs/msg/TFMessage'];

@@ -7,7 +7,7 @@ import { pictureOf } from '../../dist/evaluation/report/map-picture.js';
 import { RunClock } from '../../dist/evaluation/run-clock.js';
 import { pointsInBase } from '../../dist/evaluation/scan-points.js';
 import { fromPlanar, IDENTITY } from '../../dist/geometry/pose.js';
-import { record } from '../../dist/runtime/recording.js';
+import { record } from '../../dist/runtime/recording/recording.js';
 import { assertClose } from '../support/assertions.js';
 import { scratchFolder } from '../support/environment.js';
 import { flatGrid } from '../support/flat-robot.js';

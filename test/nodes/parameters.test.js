@@ -2,8 +2,12 @@ import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { format, resolveConfig } from 'prettier';
-import { LOCALIZER_PARAMETERS, readLocalizerParameters, settingsOf } from '../../dist/nodes/localizer-parameters.js';
-import { SIMULATOR_PARAMETERS } from '../../dist/nodes/simulator-parameters.js';
+import {
+  LOCALIZER_PARAMETERS,
+  readLocalizerParameters,
+  settingsOf,
+} from '../../dist/nodes/localizer/localizer-parameters.js';
+import { SIMULATOR_PARAMETERS } from '../../dist/nodes/simulator/simulator-parameters.js';
 import { ROOT } from '../support/environment.js';
 import { keptLog } from '../support/node-rig.js';
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { DEFAULT_QOS, LATCHED_QOS, SENSOR_QOS } from '../../dist/nodes/bus.js';
-import { SteadyClock } from '../../dist/nodes/steady-clock.js';
+import { SteadyClock } from '../../dist/nodes/localizer/steady-clock.js';
 import { LocalNetwork } from '../../dist/runtime/local-bus.js';
 import { assertClose } from '../support/assertions.js';
 

@@ -1,4 +1,4 @@
-import { probeDevice } from '../../dist/runtime/probe.js';
+import { probeDevice } from '../../dist/runtime/devices/probe.js';
 import { IN_CI } from '../../scripts/setup/commands.js';
 import { describeUnless } from './environment.js';
 

@@ -1,6 +1,6 @@
 import { add, IDENTITY, rotate } from '../../dist/geometry/pose.js';
-import { probeDevice } from '../../dist/runtime/probe.js';
-import { openLidar } from '../../dist/runtime/open-lidar.js';
+import { probeDevice } from '../../dist/runtime/devices/probe.js';
+import { openLidar } from '../../dist/runtime/simulator/open-lidar.js';
 import { boxMesh } from '../../dist/sim/shapes.js';
 import { IN_CI } from '../../scripts/setup/commands.js';
 import { describeUnless } from './environment.js';

@@ -3,7 +3,7 @@ import { transformPoints } from '../../geometry/cloud.js';
 import { compose, fromRollPitchYaw, IDENTITY, metresBetween, toPlanar, toRollPitchYaw } from '../../geometry/pose.js';
 import type { PlanarPose, Pose } from '../../geometry/pose.js';
 import type { Sweep } from '../../localizer/types.js';
-import type { ScanRecord } from '../../nodes/localizer-ports.js';
+import type { ScanRecord } from '../../nodes/localizer/localizer-ports.js';
 import type { Frame } from '../page/data.js';
 import { pointsInBase } from '../scan-points.js';
 import { rounded, type Run } from './series.js';

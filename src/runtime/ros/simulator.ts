@@ -1,5 +1,5 @@
 // `ros2 run scanlock simulator`
-import { createSimulatorNode } from '../live-simulator.js';
+import { createSimulatorNode } from '../simulator/live-simulator.js';
 import { hostNode } from './host.js';
 
 await hostNode('simulator', createSimulatorNode);

@@ -1,0 +1,44 @@
+// What the localizer node is handed: its maps, a store for its pose, and someone who watches.
+import type { Cloud } from '../../geometry/cloud.js';
+import type { Pose } from '../../geometry/pose.js';
+import type { Estimate, LocalizerEvent, LocalizerMap, Sweep } from '../../localizer/types.js';
+import type { OccupancyGrid } from '../../map/map-source.js';
+
+/** A prepared map. The node closes it. */
+export interface NodeMap extends LocalizerMap {
+  /** The same for the same map after a restart. */
+  readonly key: string;
+  /** Its surfaces, thinned for display. */
+  outline?(): Promise<Cloud>;
+  close(): Promise<void>;
+}
+
+/** Prepares a grid from the map topic. */
+export type GridOpener = (grid: OccupancyGrid, key: string) => Promise<NodeMap>;
+
+export interface PoseStore {
+  load(mapKey: string): Pose | undefined;
+  /** Returns at once, and writes later. */
+  save(mapKey: string, mapFromBase: Pose): void;
+  /** Waits for what is being written. */
+  close(): Promise<void>;
+}
+
+/** What became of one LiDAR message. */
+export interface ScanRecord {
+  /** The message's own. */
+  readonly stamp: number;
+  readonly estimate: Estimate;
+  /** All the time spent on it. */
+  readonly ms: number;
+  /** Absent if it could not be used, as with a repeated stamp. */
+  readonly sweep?: Sweep;
+  /** The places still in question. Call it before `scan` returns. */
+  readonly hypotheses: () => Pose[];
+}
+
+export interface LocalizerObserver {
+  scan(record: ScanRecord): void;
+  /** The localizer's events, and each fault in the inputs when it appears. */
+  event(event: LocalizerEvent): void;
+}

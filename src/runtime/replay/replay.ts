@@ -1,0 +1,65 @@
+// Plays a bag to the localizer node on the in-process bus, as fast as it goes.
+import { setImmediate } from 'node:timers/promises';
+import type { Messages, MessageType, TFMessage } from '../../formats/messages.js';
+import type { PreparedMap } from '../../matching/prepared-map.js';
+import { type Bus, DEFAULT_QOS, LATCHED_QOS } from '../../nodes/bus.js';
+import type { LocalizerObserver } from '../../nodes/localizer/localizer-ports.js';
+import { frameName } from '../../nodes/tf-buffer.js';
+import { openInlineLocalizer } from '../inline-localizer.js';
+import { LocalNetwork } from '../local-bus.js';
+import { isStaticTf, type NamedBag } from './bag-topics.js';
+import type { ReplayPlan } from './replay-plan.js';
+
+/** Timers have nothing new to say further into a gap than this, and a gap can be decades. */
+const LONGEST_TICKED_GAP_SECONDS = 30;
+/** How often signals and the progress bar get a turn. */
+const YIELD_MS = 100;
+
+export interface ReplayOptions {
+  readonly source: NamedBag;
+  readonly plan: ReplayPlan;
+  readonly map: PreparedMap;
+  readonly threads: number;
+  readonly observer: LocalizerObserver;
+}
+
+/** By the bag's topic names. Its maps, initial poses and poses in the world have none, so they never reach the node. */
+function openPlayers(bus: Bus, plan: ReplayPlan): Map<string, (message: never) => void> {
+  const players = new Map<string, (message: never) => void>();
+  for (const { name, type } of [...plan.lidars, ...plan.companions]) {
+    const publisher = bus.publisher(name, type as MessageType, DEFAULT_QOS);
+    players.set(name, (message: Messages[MessageType]) => publisher.publish(message));
+  }
+  const moving = bus.publisher('tf', 'tf2_msgs/msg/TFMessage', DEFAULT_QOS);
+  const fixed = bus.publisher('tf_static', 'tf2_msgs/msg/TFMessage', LATCHED_QOS);
+  fixed.publish({ transforms: plan.statics });
+  for (const { name } of plan.tfTopics) {
+    const publisher = isStaticTf(name) ? fixed : moving;
+    players.set(name, ({ transforms }: TFMessage) =>
+      publisher.publish({ transforms: transforms.filter(({ header }) => !plan.isWorld(frameName(header.frame_id))) }),
+    );
+  }
+  return players;
+}
+
+export async function replay({ source: { bag, log }, plan, map, threads, observer }: ReplayOptions): Promise<void> {
+  log.info(plan.summary);
+  const network = new LocalNetwork(plan.startSeconds);
+  const players = openPlayers(network.createBus({ name: 'player', log }), plan);
+  const bus = network.createBus({ name: 'localizer', log });
+  const node = await openInlineLocalizer({ bus, map, threads, observer, parameters: plan.parameters });
+  try {
+    node.activate();
+    let yieldedMs = performance.now();
+    for await (const { topic, logSeconds, message } of bag.messages([...players.keys()])) {
+      network.advanceTo(Math.min(logSeconds, network.now + LONGEST_TICKED_GAP_SECONDS));
+      if (network.now < logSeconds) network.jumpTo(logSeconds);
+      players.get(topic)?.(message as never);
+      if (performance.now() - yieldedMs < YIELD_MS) continue;
+      await setImmediate();
+      yieldedMs = performance.now();
+    }
+  } finally {
+    await node.close();
+  }
+}

@@ -1,0 +1,20 @@
+// Searches one map, which it shares with the node's thread.
+import type { Scan, SearchRequest } from '../../matching/matcher.js';
+import type { PreparedMap } from '../../matching/prepared-map.js';
+import { parentLog, serve } from '../worker-link.js';
+import { openSearcher, type Searcher, type SearcherOptions } from './searcher.js';
+
+let searcher: Promise<Searcher>;
+
+const calls = {
+  async open(prepared: PreparedMap, options: Omit<SearcherOptions, 'log'>): Promise<void> {
+    searcher = openSearcher(prepared, { ...options, log: parentLog });
+    await searcher;
+  },
+  locate: async (scan: Scan, request: SearchRequest) => (await searcher).locate(scan, request),
+  close: async () => (await searcher).close(),
+};
+
+export type SearchCalls = typeof calls;
+
+serve(calls);

@@ -1,0 +1,38 @@
+import assert from 'node:assert/strict';
+import { decodeLaserScan } from '../../../dist/formats/laser-scan.js';
+import { prepareMap } from '../../../dist/matching/prepared-map.js';
+import { WorkerExecutor } from '../../../dist/runtime/search/worker-executor.js';
+import { assertPoseClose } from '../../support/assertions.js';
+import { flatGrid, scanMessage, truePose } from '../../support/flat-robot.js';
+import { keptLog } from '../../support/node-rig.js';
+
+describe('the worker executor', () => {
+  const scan = { points: decodeLaserScan(scanMessage(truePose(1), 0)).points, sensorPosition: [0, 0, 0] };
+  let executor, log;
+  const open = async (deadlineMs) => {
+    log = keptLog();
+    executor = new WorkerExecutor(await prepareMap(flatGrid()), { threads: 1, backend: 'cpu', deadlineMs, log });
+  };
+  const search = (wanted = scan) => new Promise((resolve) => executor.search(wanted, {}, resolve));
+  afterEach(() => executor.close());
+
+  it('answers with the place', async () => {
+    await open(60_000);
+    const { complete, matches } = await search();
+    assert.ok(complete);
+    assertPoseClose(matches[0].mapFromBase, truePose(1), 0.04, 0.02);
+  });
+
+  it('says so when the deadline cuts a search short', async () => {
+    await open(1e-6);
+    // A scan that fits nowhere leaves much to search.
+    const shrunk = { ...scan, points: scan.points.map((metres) => 0.6 * metres) };
+    assert.equal((await search(shrunk)).complete, false);
+  });
+
+  it('answers with nothing, quietly, once it is closed', async () => {
+    await open(60_000);
+    await executor.close();
+    assert.deepEqual([await search(), log.lines], [undefined, []]);
+  });
+});
