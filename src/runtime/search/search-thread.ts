@@ -4,7 +4,7 @@ import { workspaceOn } from '../../map/points/voxel-table.js';
 import { servePatches } from '../../matching/points/patch-pool.js';
 import type { SearchThreadData } from './search-threads.js';
 
-const { memory, seat } = workerData as SearchThreadData;
+const { memory, slot } = workerData as SearchThreadData;
 const space = workspaceOn(new Arena(memory));
 parentPort?.postMessage('ready');
-servePatches(space, seat);
+servePatches(space, slot);

@@ -4,11 +4,11 @@ import { messageOf } from '../../errors.js';
 import type { Log } from '../../log.js';
 import type { PreparedPointMap } from '../../map/point-map.js';
 import { PointMatcher } from '../../matching/point-matcher.js';
-import type { Seat } from '../../matching/points/patch-pool.js';
+import type { WorkerSlot } from '../../matching/points/patch-pool.js';
 
 export interface SearchThreadData {
   readonly memory: WebAssembly.Memory;
-  readonly seat: Seat;
+  readonly slot: WorkerSlot;
 }
 
 export interface ThreadedMatcher {
@@ -23,9 +23,9 @@ export async function openThreadedMatcher(map: PreparedPointMap, threads: number
   const workers = new Set<Worker>();
   let isOpen = true;
 
-  const start = (seat: Seat): Promise<void> =>
+  const start = (slot: WorkerSlot): Promise<void> =>
     new Promise((resolve) => {
-      const workerData: SearchThreadData = { memory: map.memory, seat };
+      const workerData: SearchThreadData = { memory: map.memory, slot };
       const worker = new Worker(new URL('search-thread.js', import.meta.url), { workerData });
       let hasWorked = false;
       let cause = 'it was stopped';
@@ -41,11 +41,11 @@ export async function openThreadedMatcher(map: PreparedPointMap, threads: number
         resolve();
         if (!isOpen) return;
         log.warn(`a search thread ended (${cause}); ${hasWorked ? 'starting another' : 'going on without it'}`);
-        if (hasWorked) void start(seat);
+        if (hasWorked) void start(slot);
       });
     });
 
-  await Promise.all(Array.from({ length: threads - 1 }, () => start(matcher.pool.addSeat())));
+  await Promise.all(Array.from({ length: threads - 1 }, () => start(matcher.pool.addSlot())));
   return {
     matcher,
     workers,

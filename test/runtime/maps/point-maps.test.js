@@ -142,12 +142,12 @@ describe('search threads', () => {
       import.meta.resolve(`../../../dist/${path}`),
     );
     const doomed = `
-      const { parentPort, workerData: { modules, memory, seat } } = require('node:worker_threads');
+      const { parentPort, workerData: { modules, memory, slot } } = require('node:worker_threads');
       Promise.all(modules.map((url) => import(url))).then(([{ Arena }, { servePatches }]) => {
         parentPort.postMessage('ready');
-        servePatches({ arena: new Arena(memory), kernel: { searchPatch: () => process.exit(7) } }, seat);
+        servePatches({ arena: new Arena(memory), kernel: { searchPatch: () => process.exit(7) } }, slot);
       });`;
-    const workerData = { modules, memory: prepared.memory, seat: matcher.pool.addSeat() };
+    const workerData = { modules, memory: prepared.memory, slot: matcher.pool.addSlot() };
     const worker = new Worker(doomed, { eval: true, workerData });
     const ended = once(worker, 'exit');
     await once(worker, 'message');
