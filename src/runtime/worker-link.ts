@@ -1,55 +1,40 @@
-// How the node and its workers talk: numbered calls one way, and answers and log lines the other.
-import { parentPort, Worker } from 'node:worker_threads';
-import { InputError, messageOf } from '../errors.js';
+// A worker thread that answers calls, and writes to the log of the thread that started it.
+import { type MessagePort, parentPort, Worker } from 'node:worker_threads';
 import type { Log } from '../log.js';
+import { type Calls, type Channel, RpcClient, serveRpc } from './rpc.js';
 
-type Calls = Record<string, (...input: never[]) => Promise<unknown>>;
-
-interface Call {
-  readonly id: number;
-  readonly name: string;
-  readonly input: never[];
+interface WorkerEvents {
+  log(level: keyof Log, message: string): void;
 }
-type Answer =
-  | { readonly id: number; readonly output: unknown }
-  | { readonly id: number; readonly failure: string; readonly isInputError: boolean }
-  | { readonly level: keyof Log; readonly message: string };
 
 /** V8's default lets each thread's garbage grow to 48 MB. */
 const YOUNG_HEAP_MEGABYTES = 6;
 
+const channelOf = (port: Worker | MessagePort | null): Channel => ({
+  post: (message) => port?.postMessage(message),
+  on: (receive) => port?.on('message', receive),
+});
+
 /** A worker, seen from the thread that starts it. If it dies, every call that is open or still to come fails. */
 export class WorkerLink<Served extends Calls> {
   private readonly worker: Worker;
-  private readonly open = new Map<number, { resolve(output: unknown): void; reject(error: Error): void }>();
-  private nextId = 0;
-  private death?: Error;
+  private readonly rpc: RpcClient<Served>;
 
   constructor(script: URL, log: Log) {
     const resourceLimits = { maxYoungGenerationSizeMb: YOUNG_HEAP_MEGABYTES };
     this.worker = new Worker(script, { execArgv: [], resourceLimits });
-    this.worker.on('message', (answer: Answer) => {
-      if ('level' in answer) return log[answer.level](answer.message);
-      const call = this.open.get(answer.id);
-      this.open.delete(answer.id);
-      if ('output' in answer) call?.resolve(answer.output);
-      else call?.reject(new (answer.isInputError ? InputError : Error)(answer.failure));
-    });
-    this.worker.on('error', (error) => this.die(error));
-    this.worker.on('exit', () => this.die(new Error('its worker was stopped')));
+    const events: WorkerEvents = { log: (level, message) => log[level](message) };
+    this.rpc = new RpcClient(channelOf(this.worker), events);
+    this.worker.on('error', (error) => this.rpc.close(error));
+    this.worker.on('exit', () => this.rpc.close(new Error('its worker was stopped')));
   }
 
   get alive(): boolean {
-    return this.death === undefined;
+    return !this.rpc.closedBy;
   }
 
   call<Name extends keyof Served & string>(name: Name, ...input: Parameters<Served[Name]>): ReturnType<Served[Name]> {
-    return new Promise((resolve, reject) => {
-      if (this.death) return reject(this.death);
-      const id = this.nextId++;
-      this.open.set(id, { resolve, reject });
-      this.worker.postMessage({ id, name, input });
-    }) as ReturnType<Served[Name]>;
+    return this.rpc.call(name, ...input);
   }
 
   /** A call after which the worker ends. */
@@ -64,30 +49,14 @@ export class WorkerLink<Served extends Calls> {
   async close(): Promise<void> {
     await this.worker.terminate();
   }
-
-  private die(error: Error): void {
-    this.death ??= error;
-    for (const call of this.open.values()) call.reject(error);
-    this.open.clear();
-  }
 }
 
-const answer = (message: Answer): void => parentPort?.postMessage(message);
-
-/** In a worker, the log of the thread that started it. */
-export const parentLog: Log = {
-  info: (message) => answer({ level: 'info', message }),
-  warn: (message) => answer({ level: 'warn', message }),
-  error: (message) => answer({ level: 'error', message }),
-};
-
-/** In a worker, answers the calls of its WorkerLink, one at a time. */
-export function serve(calls: Calls): void {
-  let previous = Promise.resolve();
-  parentPort?.on('message', ({ id, name, input }: Call) => {
-    previous = previous
-      .then(() => calls[name](...input))
-      .then((output) => answer({ id, output }))
-      .catch((error) => answer({ id, failure: messageOf(error), isInputError: error instanceof InputError }));
-  });
+/** In a worker, answers the calls of its WorkerLink. Returns the log of the thread that started it. */
+export function serve(calls: Calls): Log {
+  const send = serveRpc<WorkerEvents>(channelOf(parentPort), calls);
+  return {
+    info: (message) => void send('log', 'info', message),
+    warn: (message) => void send('log', 'warn', message),
+    error: (message) => void send('log', 'error', message),
+  };
 }

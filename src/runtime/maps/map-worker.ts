@@ -3,7 +3,7 @@ import { readMap } from '../../formats/map-file.js';
 import type { OccupancyGrid } from '../../map/map-source.js';
 import { outlineOf } from '../../map/outline.js';
 import { prepareMap } from '../../matching/prepared-map.js';
-import { parentLog, serve } from '../worker-link.js';
+import { serve } from '../worker-link.js';
 import { loadPreparedMap } from './map-cache.js';
 
 const OUTLINE_POINTS = 300_000;
@@ -19,4 +19,4 @@ const calls = {
 
 export type MapCalls = typeof calls;
 
-serve(calls);
+const parentLog = serve(calls);

@@ -1,7 +1,7 @@
 // Searches one map, which it shares with the node's thread.
 import type { Scan, SearchRequest } from '../../matching/matcher.js';
 import type { PreparedMap } from '../../matching/prepared-map.js';
-import { parentLog, serve } from '../worker-link.js';
+import { serve } from '../worker-link.js';
 import { openSearcher, type Searcher, type SearcherOptions } from './searcher.js';
 
 let searcher: Promise<Searcher>;
@@ -17,4 +17,4 @@ const calls = {
 
 export type SearchCalls = typeof calls;
 
-serve(calls);
+const parentLog = serve(calls);

@@ -1,6 +1,6 @@
-// The process that holds the GPU, run by device-process.ts. Its first failure is its last answer.
-import { messageOf } from '../../../errors.js';
+// The process that holds the GPU, run by device-process.ts.
 import { openAdapter, type OpenedAdapter } from '../../devices/webgpu-adapter.js';
+import { serveRpc } from '../../rpc.js';
 import { checked, type DeviceBatch, DeviceSearch } from './device-search.js';
 
 let opened: OpenedAdapter;
@@ -12,7 +12,7 @@ const calls = {
     const { adapter, name } = (opened = await openAdapter());
     const { maxBufferSize, maxStorageBufferBindingSize } = adapter.limits;
     device = await adapter.requestDevice({ requiredLimits: { maxBufferSize, maxStorageBufferBindingSize } });
-    void device.lost.then(({ message }) => fail(`the device was lost: ${message}`));
+    void device.lost.then(({ message }) => send('lost', message));
     const maxBufferBytes = Math.min(maxBufferSize, maxStorageBufferBindingSize);
     return { name, isSoftware: opened.adapter.info.isFallbackAdapter, maxBufferBytes };
   },
@@ -31,14 +31,14 @@ const calls = {
 };
 
 export type DeviceCalls = typeof calls;
-export type DeviceAnswer = { readonly output: unknown } | { readonly failure: string };
+export interface DeviceEvents {
+  lost(why: string): void;
+}
 
-const answer = (message: DeviceAnswer): void => void process.send?.(message);
-const fail = (error: unknown): void => answer({ failure: messageOf(error).split('\n')[0] });
-
-process.on('message', ({ name, input }: { name: keyof DeviceCalls; input: unknown[] }) => {
-  (calls[name] as (...input: unknown[]) => Promise<unknown>)(...input).then((output) => answer({ output }), fail);
-});
+const send = serveRpc<DeviceEvents>(
+  { post: (message) => process.send?.(message), on: (receive) => process.on('message', receive) },
+  calls,
+);
 // Ctrl-C at a terminal comes here too, and it is for the parent to act on.
 process.on('SIGINT', () => {});
 process.on('disconnect', () => process.exit());
