@@ -125,12 +125,8 @@ export class BagPoses {
     return poses;
   }
 
-  private onTf({ transforms }: TFMessage, isStatic: boolean): void {
-    for (const { header, child_frame_id, transform } of transforms) {
-      const pose = checkedPose(transform.translation, transform.rotation);
-      const stamp = toSeconds(header.stamp);
-      if (pose) this.tf.add(frameName(header.frame_id), frameName(child_frame_id), { stamp, pose }, isStatic);
-    }
+  private onTf(message: TFMessage, isStatic: boolean): void {
+    this.tf.addMessage(message, isStatic);
     for (const track of this.tfTracks) {
       const chain = this.tf.chain(track.parent, track.child);
       if (!chain || chain.newestStamp === track.newestStamp || chain.newestStamp === Infinity) continue;

@@ -1,5 +1,7 @@
+import { type TFMessage, toSeconds, type TransformStamped } from '../formats/messages.js';
 import type { Pose, StampedPose } from '../geometry/pose.js';
 import { between, compose, IDENTITY } from '../geometry/pose.js';
+import { checkedPose } from './checked-pose.js';
 import { PoseHistory } from './pose-history.js';
 
 /** Some detectors name a new frame for everything they see. */
@@ -7,6 +9,21 @@ const MAX_FRAMES = 1000;
 
 /** tf2 takes `/base_link`, which ROS 1 drivers send, for `base_link`. */
 export const frameName = (frameId: string): string => (frameId.startsWith('/') ? frameId.replace(/^\/+/, '') : frameId);
+
+/** One transform of a tf message, by the names that the buffer uses. */
+export interface TfLink {
+  readonly parent: string;
+  readonly child: string;
+  readonly message: TransformStamped;
+}
+
+export interface TfMessageOptions {
+  /** Transforms from such a parent are left out. */
+  readonly ignoresParent?: (parent: string) => boolean;
+  readonly onAccepted?: (link: TfLink) => void;
+  /** The transform is not a valid pose, and is left out. */
+  readonly onInvalid?: (link: TfLink) => void;
+}
 
 interface Edge {
   readonly parent: string;
@@ -54,6 +71,21 @@ export class TfBuffer {
   private readonly edgeOf = new Map<string, Edge>();
   /** By target, then source, for as long as the tree keeps its shape. */
   private readonly chains = new Map<string, Map<string, TfChain>>();
+
+  addMessage({ transforms }: TFMessage, isStatic: boolean, options: TfMessageOptions = {}): void {
+    for (const message of transforms) {
+      const { header, child_frame_id, transform } = message;
+      const link = { parent: frameName(header.frame_id), child: frameName(child_frame_id), message };
+      if (options.ignoresParent?.(link.parent)) continue;
+      const pose = checkedPose(transform.translation, transform.rotation);
+      if (!pose) {
+        options.onInvalid?.(link);
+        continue;
+      }
+      this.add(link.parent, link.child, { stamp: toSeconds(header.stamp), pose }, isStatic);
+      options.onAccepted?.(link);
+    }
+  }
 
   add(parent: string, child: string, parentFromChild: StampedPose, isStatic: boolean): void {
     const edge = this.edgeOf.get(child);

@@ -5,6 +5,7 @@ import { PoseHistory } from '../../dist/nodes/pose-history.js';
 import { TfBuffer } from '../../dist/nodes/tf-buffer.js';
 import { assertPoseClose } from '../support/assertions.js';
 import { seeded } from '../support/environment.js';
+import { tfMessage } from '../support/flat-robot.js';
 
 const at = (x, yaw = 0) => fromPlanar({ x, y: 0, yaw });
 const number = fc.double({ min: -3, max: 3, noNaN: true });
@@ -74,5 +75,25 @@ describe("a frame's history", () => {
     assertPoseClose(history.at(10.2, 0.05), at(1), 0);
     history.add({ stamp: 2, pose: at(7) });
     assertPoseClose(history.at(10), at(7), 0);
+  });
+});
+
+describe('a tf message', () => {
+  it('is taken without its slashes, its invalid poses and its ignored parents', () => {
+    const links = [
+      ['/base', '/laser', at(1)],
+      ['base', 'imu', at(NaN)],
+      ['/map', 'base', at(NaN)],
+      ['map', 'dock', at(2)],
+    ];
+    const [tf, accepted, invalid] = [new TfBuffer(), [], []];
+    tf.addMessage({ transforms: links.flatMap((link) => tfMessage(5, ...link).transforms) }, false, {
+      ignoresParent: (parent) => parent === 'map',
+      onAccepted: ({ child }) => accepted.push(child),
+      onInvalid: ({ child }) => invalid.push(child),
+    });
+    assert.deepEqual([tf.frames(), accepted, invalid], [['base', 'laser'], ['laser'], ['imu']]);
+    assert.equal(tf.chain('base', 'laser').newestStamp, 5);
+    assertPoseClose(tf.chain('base', 'laser').at(5), at(1), 1e-12, 1e-7);
   });
 });

@@ -111,16 +111,14 @@ export class MotionInputs {
     return new SampleStream(name, this.context.timeline, (sample) => this.sink.odometry(sample));
   }
 
-  private onTransforms({ transforms }: TFMessage, isStatic: boolean): void {
+  private onTransforms(message: TFMessage, isStatic: boolean): void {
     const { tf, parameters } = this.context;
-    for (const { header, child_frame_id, transform } of transforms) {
-      const [parent, child] = [frameName(header.frame_id), frameName(child_frame_id)];
+    tf.addMessage(message, isStatic, {
       // That is a localizer's answer, ours or another's, and no evidence.
-      if (parent === parameters.global_frame_id) continue;
-      const pose = checkedPose(transform.translation, transform.rotation);
-      if (pose) tf.add(parent, child, { stamp: toSeconds(header.stamp), pose }, isStatic);
-      else this.context.fault('tf', `The transform from ${parent} to ${child} is not a valid pose, and is ignored.`);
-    }
+      ignoresParent: (parent) => parent === parameters.global_frame_id,
+      onInvalid: ({ parent, child }) =>
+        this.context.fault('tf', `The transform from ${parent} to ${child} is not a valid pose, and is ignored.`),
+    });
     this.takeOdometryFromTf();
     this.sink.transformsChanged();
   }

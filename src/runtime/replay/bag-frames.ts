@@ -1,8 +1,7 @@
 // Reads the start of a bag to learn how the robot is put together: its base, its odometry, and what is mounted where.
 import { InputError } from '../../errors.js';
 import type { BagTopic } from '../../formats/bag/bag.js';
-import { type Header, type TFMessage, toSeconds, type TransformStamped } from '../../formats/messages.js';
-import { checkedPose } from '../../nodes/checked-pose.js';
+import { type Header, type TFMessage, type TransformStamped } from '../../formats/messages.js';
 import { frameName, TfBuffer } from '../../nodes/tf-buffer.js';
 import { isStaticTf, type NamedBag } from './bag-topics.js';
 
@@ -50,13 +49,12 @@ export async function surveyFrames(
   for await (const { topic, message, logSeconds } of messages) {
     const isStatic = isStaticTf(topic);
     if (isStatic) staticsToCome--;
-    for (const link of (message as TFMessage).transforms) {
-      const [parent, child] = [frameName(link.header.frame_id), frameName(link.child_frame_id)];
-      const pose = checkedPose(link.transform.translation, link.transform.rotation);
-      if (!pose || isWorld(parent)) continue;
-      tf.add(parent, child, { stamp: toSeconds(link.header.stamp), pose }, isStatic);
-      if (isStatic && !statics.has(child)) statics.set(child, link);
-    }
+    tf.addMessage(message as TFMessage, isStatic, {
+      ignoresParent: isWorld,
+      onAccepted: (link) => {
+        if (isStatic && !statics.has(link.child)) statics.set(link.child, link.message);
+      },
+    });
     if (logSeconds > untilSeconds && staticsToCome <= 0) break;
     if (lidars.every(({ frame }) => tf.ancestry(frame).some(isOdomFrame))) break;
   }
