@@ -2,7 +2,8 @@ import { Command } from 'commander';
 import { InputError } from '../errors.js';
 import { naming } from '../formats/files.js';
 import { imageReadBy, imageWrittenWith } from '../formats/grid/grid-file.js';
-import { GRID_NAME, writeMap } from '../formats/map-file.js';
+import { writeMap } from '../formats/map-file.js';
+import { GRID_NAME } from '../formats/map-names.js';
 import { readWorld } from '../formats/world/world-file.js';
 import { refuseOverwriting } from '../formats/writing.js';
 import {

@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { InputError } from '../errors.js';
 import type { Cloud } from '../geometry/cloud.js';
 import { CloudBuilder, type CloudContents } from './cloud/cloud-builder.js';
+import { Lines } from './cloud/lines.js';
 import { openPcd } from './cloud/pcd.js';
 import { openPly } from './cloud/ply.js';
-import { Lines } from './cloud/lines.js';
 import { type InputFile, isFolder, naming, withInputFile } from './files.js';
 import { MAX_CLOUD_POINTS } from './limits.js';
-import { CLOUD_NAME } from './map-file.js';
+import { CLOUD_NAME } from './map-names.js';
 
 /** The finite points of a PCD or PLY file, or of a folder of them. Near the frame's origin, `origin` is zero. */
 export async function readCloud(path: string): Promise<Cloud> {

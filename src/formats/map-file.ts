@@ -1,10 +1,7 @@
 import { InputError } from '../errors.js';
 import type { MapSource } from '../map/map-source.js';
 import { isFolder } from './files.js';
-
-export const GRID_NAME = /\.ya?ml$/i;
-const IMAGE_NAME = /\.(pgm|png|bmp)$/i;
-export const CLOUD_NAME = /\.(pcd|ply)$/i;
+import { CLOUD_NAME, GRID_NAME, IMAGE_NAME } from './map-names.js';
 
 /** Reads a map_server YAML file, a PCD or PLY file, or a folder of PCD or PLY tiles. */
 export async function readMap(path: string): Promise<MapSource> {

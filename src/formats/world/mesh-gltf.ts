@@ -1,6 +1,6 @@
 import { Logger, type Node, NodeIO, type Primitive } from '@gltf-transform/core';
 import { InputError } from '../../errors.js';
-import { type MeshFile, type MeshPart, placedMesh, Z_UP_FROM_Y_UP } from './mesh-file.js';
+import { type MeshFile, type MeshPart, placedMesh, Z_UP_FROM_Y_UP } from './mesh-parts.js';
 
 const [TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN] = [4, 5, 6];
 const LEAVES_GEOMETRY_READABLE = /material|texture|lights|quantization/;

@@ -7,7 +7,7 @@ import { STLLoader } from 'three/addons/loaders/STLLoader.js';
 import { InputError } from '../../errors.js';
 import type { Pose } from '../../geometry/pose.js';
 import { readBytes, readText } from '../files.js';
-import { type MeshFile, type MeshPart, placedMesh, Z_UP_FROM_Y_UP } from './mesh-file.js';
+import { type MeshFile, type MeshPart, placedMesh, Z_UP_FROM_Y_UP } from './mesh-parts.js';
 import { readXmlDocument } from './xml.js';
 
 const STL_HEADER_BYTES = 84;

@@ -16,7 +16,8 @@ import {
   scaleMesh,
   sphereMesh,
 } from '../../sim/shapes.js';
-import { type MeshFile, readMeshFile } from './mesh-file.js';
+import { readMeshFile } from './mesh-file.js';
+import type { MeshFile } from './mesh-parts.js';
 import type { Resources } from './resources.js';
 import { isTrue, type Tag } from './xml.js';
 

@@ -13,7 +13,7 @@ import { parsePose } from './sdf-frames.js';
 import { GeometryReader, parseScale } from './sdf-geometry.js';
 import { lidarBlockOf, parseLidar } from './sdf-lidar.js';
 import { type Model, ModelReader, type Named, nameOf } from './sdf-model.js';
-import type { WorldFile, WorldLidar } from './world-file.js';
+import type { WorldFile, WorldLidar } from './world-contents.js';
 import { Tag } from './xml.js';
 
 const MAX_TRIANGLES = 50_000_000;

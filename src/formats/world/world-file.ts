@@ -1,27 +1,14 @@
 import { extname } from 'node:path';
 import { InputError } from '../../errors.js';
-import { IDENTITY, type Pose } from '../../geometry/pose.js';
+import { IDENTITY } from '../../geometry/pose.js';
 import type { Log } from '../../log.js';
 import { extrudeGrid } from '../../sim/extrude.js';
-import type { LidarSpec } from '../../sim/lidar-spec.js';
 import { mergeMeshes } from '../../sim/shapes.js';
-import type { World } from '../../sim/world.js';
 import { MESH_EXTENSIONS, readMeshFile } from './mesh-file.js';
+import type { WorldFile } from './world-contents.js';
 
 export const SDF_EXTENSIONS = ['.sdf', '.world', '.xml'];
 export const YAML_EXTENSIONS = ['.yaml', '.yml'];
-
-export interface WorldLidar {
-  /** Scoped as in SDF: `model::link::sensor`. */
-  readonly name: string;
-  readonly spec: LidarSpec;
-  readonly worldFromSensor: Pose;
-}
-
-export interface WorldFile {
-  readonly world: World;
-  readonly lidars: readonly WorldLidar[];
-}
 
 /** Reads an SDF world or model, a bare mesh, or a map_server map, which becomes walls on a floor. */
 export async function readWorld(path: string, { log }: { log: Log }): Promise<WorldFile> {

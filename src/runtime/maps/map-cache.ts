@@ -1,5 +1,6 @@
 import { isFolder, naming } from '../../formats/files.js';
-import { CLOUD_NAME, readMap } from '../../formats/map-file.js';
+import { readMap } from '../../formats/map-file.js';
+import { CLOUD_NAME } from '../../formats/map-names.js';
 import type { Log } from '../../log.js';
 import { type PreparedMap, prepareMap } from '../../matching/prepared-map.js';
 

@@ -1,7 +1,7 @@
 // Finds single scans on a map, each with no prior.
 import { setImmediate } from 'node:timers/promises';
 import { InputError } from '../../errors.js';
-import { CLOUD_NAME } from '../../formats/map-file.js';
+import { CLOUD_NAME } from '../../formats/map-names.js';
 import { toSeconds } from '../../formats/messages.js';
 import { withoutOrigin } from '../../geometry/cloud.js';
 import { compose, IDENTITY, type Pose } from '../../geometry/pose.js';
