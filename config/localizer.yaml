@@ -26,7 +26,7 @@
 
     # No initial pose is needed. One is a hint that picks among places that fit equally well.
     set_initial_pose: false
-    initial_pose: { x: 0.0, y: 0.0, z: 0.0, yaw: 0.0 }
+    initial_pose: { x: 0.0, y: 0.0, z: 0.0, roll: 0.0, pitch: 0.0, yaw: 0.0 }
 
     # Returns outside this range, in metres, are ignored. Raise the minimum if the LiDAR sees the robot itself.
     # -1 takes the built-in limit.

@@ -31,14 +31,14 @@ const ANGLES = ['roll', 'pitch', 'yaw'];
 /** A full turn, rounded up. An angle past it was typed in degrees. */
 const MAX_RADIANS = 6.3;
 
-/** Parses one number for each name in `form`, such as 'x,y,yaw'. */
+/** Parses one number for each name in one of the `forms`, such as 'x,y,yaw'. */
 export const numbersLike =
-  (form: string) =>
+  (...forms: string[]) =>
   (text: string): number[] => {
     const values = text.split(',').map(toNumber);
-    const names = form.split(',');
-    if (values.length !== names.length || !values.every(Number.isFinite))
-      throw new InvalidArgumentError(`It must be the numbers ${form}, in metres and radians.`);
+    const names = forms.map((form) => form.split(',')).find(({ length }) => length === values.length);
+    if (!names || !values.every(Number.isFinite))
+      throw new InvalidArgumentError(`It must be the numbers ${forms.join(' or ')}, in metres and radians.`);
     const inDegrees = names.find((name, i) => ANGLES.includes(name) && Math.abs(values[i]) > MAX_RADIANS);
     if (inDegrees) throw new InvalidArgumentError(`The ${inDegrees} is over a full turn: it must be in radians.`);
     return values;

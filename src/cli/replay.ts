@@ -9,6 +9,7 @@ import { openBag } from '../formats/bag/bag.js';
 import { readMap } from '../formats/map-file.js';
 import { readParameterFile } from '../formats/parameter-file.js';
 import type { MapSource } from '../map/map-source.js';
+import { INITIAL_POSE_FORMS } from '../nodes/localizer/initial-pose.js';
 import { type LocalizerParameters, readLocalizerParameters } from '../nodes/localizer/localizer-parameters.js';
 import { loadPreparedMap } from '../runtime/maps/map-cache.js';
 import { poseFiles } from '../runtime/recording/pose-files.js';
@@ -43,9 +44,8 @@ const EXIT_PAST_LIMIT = 2;
 
 async function readSetup(options: Options): Promise<ReplaySetup> {
   const inFile = options.params ? await readParameterFile(options.params, '/localizer', '/amcl') : {};
-  const [x, y, yaw] = options.initialPose ?? [];
-  const hint = { set_initial_pose: true, 'initial_pose.x': x, 'initial_pose.y': y, 'initial_pose.yaw': yaw };
-  const parameterOverrides = { ...inFile, ...(options.initialPose && hint) };
+  const inFlag = options.initialPose && { set_initial_pose: true, initial_pose: options.initialPose };
+  const parameterOverrides = { ...inFile, ...inFlag };
   let parameters: LocalizerParameters;
   try {
     parameters = readLocalizerParameters({ parameterOverrides, declareParameters: () => {}, log });
@@ -115,7 +115,11 @@ export const command = new Command('replay')
     numberFrom(0, 100),
   )
   .addOption(mcapOption())
-  .option('--initial-pose <x,y,yaw>', 'a hint of where the run starts, in metres and radians', numbersLike('x,y,yaw'))
+  .option(
+    '--initial-pose <pose>',
+    `where the run starts: ${INITIAL_POSE_FORMS.join(' or ')}, in metres and radians`,
+    numbersLike(...INITIAL_POSE_FORMS),
+  )
   .option('--params <file>', 'a ROS 2 parameter file for the node, which may be named localizer or amcl', filePath)
   .addOption(scanTopicOption())
   .option('--imu-topic <topic>', "the Imu topic, or '' for none")

@@ -102,6 +102,16 @@ const show = (value: unknown): string =>
     ? String(value)
     : JSON.stringify(value, (_, part: unknown) => (typeof part === 'bigint' ? Number(part) : part));
 
+export function checkedValue<Value extends ParameterValue>(
+  name: string,
+  { check, expected }: Parameter<Value>,
+  given: unknown,
+): Value {
+  const checked = check.safeParse(given);
+  if (!checked.success) throw new InputError(`parameter ${name} must be ${expected}, not ${show(given)}`);
+  return checked.data;
+}
+
 /**
  * The values in force, which are also declared on the bus. A bad value is an InputError, and an unknown name
  * a warning, unless the caller says that it knows it.
@@ -117,12 +127,10 @@ export function readParameters<S extends Schema>(
     const nearest = closest(name, [...known, 'use_sim_time']);
     bus.log.warn(`Unknown parameter ${name} has no effect. The nearest known one is ${nearest}.`);
   }
-  const descriptors = Object.entries(schema).map(([name, { type, fallback, description, expected, check }]) => {
+  const descriptors = Object.entries(schema).map(([name, parameter]) => {
+    const { type, fallback, description } = parameter;
     const given = bus.parameterOverrides[name];
-    if (given === undefined) return { name, type, description, value: fallback };
-    const checked = check.safeParse(given);
-    if (!checked.success) throw new InputError(`parameter ${name} must be ${expected}, not ${show(given)}`);
-    return { name, type, description, value: checked.data };
+    return { name, type, description, value: given === undefined ? fallback : checkedValue(name, parameter, given) };
   });
   bus.declareParameters(descriptors);
   return Object.fromEntries(descriptors.map(({ name, value }) => [name, value])) as ParametersOf<S>;

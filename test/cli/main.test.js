@@ -37,6 +37,8 @@ describe('scanlock', () => {
   it('refuses an angle in degrees, but takes any distance and a full turn', () => {
     assert.match(scanlock(['replay', '--initial-pose', '1,2,90']).stderr, /The yaw .* must be in radians/);
     assert.match(scanlock(['simulate', '--mount', '0,0,1,-180,0,0']).stderr, /The roll .* must be in radians/);
+    assert.match(scanlock(['replay', '--initial-pose', '1,2,90,0,10,0']).stderr, /The pitch .* must be in radians/);
+    assert.match(scanlock(['replay', '--initial-pose', '1,2,3,0']).stderr, /x,y,yaw or x,y,z,roll,pitch,yaw/);
     assert.match(scanlock(['replay', '--initial-pose', '-500,90,-6.283']).stderr, /required option '--map/);
   });
 

@@ -132,6 +132,14 @@ describe('scanlock replay', () => {
     assert.doesNotMatch(replay(bag, map, ['--params', params, '--base-frame', 'body']).stderr, /base_footprint/);
   });
 
+  it('takes an initial pose of six values, over that of the parameter file', () => {
+    const params = join(scratchFolder(), 'params.yaml');
+    writeFileSync(params, '/**:\n  ros__parameters:\n    set_initial_pose: false\n    initial_pose: [9, 3, 0]\n');
+    const { rows, stderr } = replay(bag, map, ['--params', params, '--initial-pose', '5.5,3.2,0,0,0,1.6']);
+    assertTracked(rows);
+    assert.match(stderr, /pose fits/);
+  });
+
   it('refuses bad input in one line, and leaves no output', () => {
     const folder = scratchFolder();
     const [out, text] = [join(folder, 'new', 'out'), join(folder, 'notes.yaml')];

@@ -1,6 +1,6 @@
 // The localizer on a bus: it wires the inputs to the ROS-free Localizer, and that to the outputs.
 import type { PoseWithCovarianceStamped } from '../../formats/messages.js';
-import { fromRollPitchYaw, type Pose } from '../../geometry/pose.js';
+import type { Pose } from '../../geometry/pose.js';
 import { isDefaultHint } from '../../localizer/given-pose.js';
 import { Localizer } from '../../localizer/localizer.js';
 import type { Estimate, ImuSample, LocalizerEvent } from '../../localizer/types.js';
@@ -8,6 +8,7 @@ import { type Bus, type BusNode, DEFAULT_QOS } from '../bus.js';
 import { checkedPose } from '../checked-pose.js';
 import { frameName } from '../tf-buffer.js';
 import { Diagnostics } from './diagnostics.js';
+import { initialPoseOf } from './initial-pose.js';
 import { type LocalizerParameters, settingsOf } from './localizer-parameters.js';
 import type { GridOpener, LocalizerObserver, NodeMap, PoseStore } from './localizer-ports.js';
 import { MapInput } from './map-input.js';
@@ -74,10 +75,8 @@ export class LocalizerNode implements BusNode {
     this.status = new StatusOutputs(context);
     this.diagnostics = new Diagnostics(context);
     this.saver = poseStore && new PoseSaver(poseStore, 1 / parameters.save_pose_rate);
-    if (parameters.set_initial_pose) {
-      const { 'initial_pose.x': x, 'initial_pose.y': y, 'initial_pose.z': z, 'initial_pose.yaw': yaw } = parameters;
-      this.hint = { mapFromBase: { position: [x, y, z], orientation: fromRollPitchYaw(0, 0, yaw) } };
-    }
+    const mapFromBase = initialPoseOf(parameters);
+    this.hint = mapFromBase && { mapFromBase };
     if (typeof map === 'function') this.mapInput = new MapInput(context, map, (opened) => this.replaceMap(opened));
     else this.useMap(map);
     this.listen();

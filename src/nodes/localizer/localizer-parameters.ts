@@ -5,6 +5,7 @@ import { SEARCH_BACKENDS } from '../../matching/matcher.js';
 import type { Bus } from '../bus.js';
 import { choice, flag, integer, type ParametersOf, readParameters, real, text, texts } from '../parameters.js';
 import { frameName } from '../tf-buffer.js';
+import { expandInitialPose, INITIAL_POSE_PARAMETERS } from './initial-pose.js';
 
 export const LOCALIZER_PARAMETERS = {
   global_frame_id: text('map', "The map's frame."),
@@ -24,11 +25,7 @@ export const LOCALIZER_PARAMETERS = {
   map_topic: text('map', 'The OccupancyGrid input.'),
   map_file: text('', 'A map_server YAML, a PCD or PLY file, or a folder of tiles, used instead of the map topic.'),
   first_map_only: flag(false, 'Whether to ignore every map after the first.'),
-  set_initial_pose: flag(false, 'Whether to take `initial_pose` as a hint at the start.'),
-  'initial_pose.x': real(0, 'Metres.'),
-  'initial_pose.y': real(0, 'Metres.'),
-  'initial_pose.z': real(0, 'Metres.'),
-  'initial_pose.yaw': real(0, 'Radians.'),
+  ...INITIAL_POSE_PARAMETERS,
   save_pose_rate: real(0.5, 'Saves of the trusted pose a second, at most. At 0 or below none is saved or read.'),
   laser_min_range: real(-1, `Nearer returns are ignored. Below 0 it is ${DEFAULT_SETTINGS.minRangeMetres} m.`),
   laser_max_range: real(-1, `Farther returns are ignored. At 0 or below it is ${DEFAULT_SETTINGS.maxRangeMetres} m.`),
@@ -76,7 +73,15 @@ function findConflict(parameters: LocalizerParameters): string | undefined {
 export function readLocalizerParameters(
   bus: Pick<Bus, 'parameterOverrides' | 'declareParameters' | 'log'>,
 ): LocalizerParameters {
-  const given = readParameters(bus, LOCALIZER_PARAMETERS, [...PARTICLE_FILTER_PARAMETERS, ...NAV2_NODE_PARAMETERS]);
+  const given = readParameters(
+    {
+      parameterOverrides: expandInitialPose(bus.parameterOverrides),
+      declareParameters: (all) => bus.declareParameters(all),
+      log: bus.log,
+    },
+    LOCALIZER_PARAMETERS,
+    ['initial_pose', ...PARTICLE_FILTER_PARAMETERS, ...NAV2_NODE_PARAMETERS],
+  );
   const ignored = PARTICLE_FILTER_PARAMETERS.filter((name) => name in bus.parameterOverrides);
   if (ignored.length > 0) bus.log.info(`There is no particle filter, so these have no effect: ${ignored.join(', ')}.`);
   const parameters = {
