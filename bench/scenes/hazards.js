@@ -1,13 +1,29 @@
-// The scenes of the stress suite. A scene is built afresh for each run, from that run's random numbers, as:
+// The scenes of the trust benchmark. `ambiguous` says why a scene's pose can't always be known, if it is built so.
+// `build(random, runSeconds)` makes it afresh for each run, as:
 //   mapped, actual   the bodies on the map, and those that are there (the mapped ones if absent)
 //   movers(robot)    bodies that move
 //   isMapped(x)      the part of the site that the map covers
 //   waypoints        to shuttle between, in place of a tour; the robot is then put down only along that line
-//   weather, wheelNoise, isParked(seconds), isSilent(kind, seconds)
+//   start, places    where the robot starts, and where a kidnapping may put it down; anywhere if absent
+//   drivingGrid      options for the grid on which the tour is planned
+//   mayKidnap(seconds, x), isParked(seconds), isSpinning(seconds), isSilent(kind, seconds), weather, wheelNoise
 import { compose, fromPlanar, toPlanar } from '../../dist/geometry/pose.js';
-import { cylinderMesh } from '../../dist/sim/shapes.js';
+import { clamp } from '../../dist/geometry/scalars.js';
 import { INDOOR_WHEELS } from '../../dist/sim/wheel-odometry.js';
-import { aisles, corridor, depot, offices, placed, yard } from './sites.js';
+import { boards, onlookers, people } from './movers.js';
+import {
+  aisles,
+  corridor,
+  depot,
+  depotWithGallery,
+  GATE_X_METRES,
+  offices,
+  placed,
+  TWIN_X_METRES,
+  twinRooms,
+  warehouse,
+  yard,
+} from './sites.js';
 
 const bodiesOf = ({ fixed, furniture }) => [...fixed, ...furniture];
 const outlineOf = (bodies) => bodies.reduce((sum, { outline }) => sum + outline, 0);
@@ -41,34 +57,6 @@ function rearranged(site, random) {
   return [...site.fixed, ...furniture];
 }
 
-/** People who walk or stand in a square that stays centred on the robot. They step aside for it, not for walls. */
-function people(count, sideMetres, random) {
-  const mesh = cylinderMesh(0.22, 1.75, 8);
-  const wrap = (metres) => metres - sideMetres * Math.round(metres / sideMetres);
-  const walks = Array.from({ length: count }, () => ({
-    from: [random.uniform(0, sideMetres), random.uniform(0, sideMetres)],
-    velocity: random.uniform() < 0.3 ? [0, 0] : [random.gaussian(0.7), random.gaussian(0.7)],
-  }));
-  return (robot) => {
-    let last = { seconds: NaN };
-    const robotAt = (seconds) => {
-      if (seconds !== last.seconds) last = { seconds, position: robot.poseAt(seconds).position };
-      return last.position;
-    };
-    return walks.map(({ from, velocity }) => ({
-      name: 'person',
-      mesh,
-      retro: 0,
-      worldFromBody: (seconds) => {
-        const centre = robotAt(seconds);
-        const [x, y] = [0, 1].map((axis) => wrap(from[axis] + velocity[axis] * seconds - centre[axis]));
-        const aside = Math.hypot(1, 0.75 / Math.hypot(x, y));
-        return { position: [centre[0] + x * aside, centre[1] + y * aside, 0.875], orientation: [0, 0, 0, 1] };
-      },
-    }));
-  };
-}
-
 /** Half of the office fronts are glass. The map shows half of those, as one drawn from a floor plan would. */
 function glazed(random) {
   const actual = bodiesOf(offices(random)).map((body) =>
@@ -77,14 +65,68 @@ function glazed(random) {
   return { actual, mapped: actual.filter((body) => !body.transparency || random.uniform() < 0.5) };
 }
 
-const PARKED_FROM_SECONDS = 15;
-const HOUR_SECONDS = 3600;
+/** What a run has beyond the usual longest is spent parked. */
+const parkedSeconds = (runSeconds, leastSeconds) => Math.max(leastSeconds, runSeconds - 160);
 
-/** `parkedSeconds` lengthens a scene's first run. */
+/** The robot starts in the room that has lost a box. In half of the runs the twin never had one, and so fits better. */
+function twins(random, runSeconds) {
+  const bodies = bodiesOf(twinRooms(random));
+  const side = random.uniform() < 0.5 ? -1 : 1;
+  const isSpareOn = (sign, { name, worldFromBody }) => name === 'spare' && sign * worldFromBody.position[0] > 0;
+  const mapped = random.uniform() < 0.5 ? bodies : bodies.filter((body) => !isSpareOn(-side, body));
+  const spinSeconds = Math.min(12, runSeconds / 4);
+  const driveFromSeconds = spinSeconds + parkedSeconds(runSeconds, spinSeconds);
+  const isSpinning = (seconds) => seconds < spinSeconds || (seconds > driveFromSeconds && seconds % 45 > 35);
+  return {
+    mapped,
+    actual: mapped.filter((body) => !isSpareOn(side, body)),
+    start: { x: side * TWIN_X_METRES + random.uniform(-1, 1.5), y: random.uniform(3, 4) },
+    isSpinning,
+    isParked: (seconds) => seconds >= spinSeconds && seconds < driveFromSeconds,
+  };
+}
+
+/** Out through the gate by 10 to 40 m, or as far as leaves time to come back. Kidnappings wait for the return. */
+function leaveMap(random, runSeconds) {
+  const outMetres = random.uniform(10, clamp(0.6 * (runSeconds - 18), 10, 40));
+  return {
+    mapped: bodiesOf(depotWithGallery(random, outMetres + 3)),
+    isMapped: (x) => x < GATE_X_METRES + 0.2,
+    waypoints: [0, GATE_X_METRES + outMetres + 0.5],
+    start: { x: GATE_X_METRES - 4, y: 0 },
+    places: [1, 4, 7, 10, 13].map((x) => ({ x, y: 0 })),
+    mayKidnap: (_, x) => x < GATE_X_METRES - 8,
+  };
+}
+
+/** For 10 s in every 25, in turn: boards that travel with the robot, and people who stand round it while it waits. */
+function occlusion(random) {
+  const isHidden = (seconds) => seconds % 25 >= 8 && seconds % 25 < 18;
+  const boardsTurn = random.uniform() < 0.5 ? 0 : 1;
+  const hasBoards = (seconds) => isHidden(seconds) && Math.floor(seconds / 25) % 2 === boardsTurn;
+  const hasOnlookers = (seconds) => isHidden(seconds) && !hasBoards(seconds);
+  const escorts = [boards(hasBoards, random), onlookers(hasOnlookers, random)];
+  return {
+    mapped: bodiesOf(depot(random)),
+    movers: (robot) => escorts.flatMap((escort) => escort(robot)),
+    isParked: hasOnlookers,
+    // A kidnapping has to change a quarter of the view, and only a fifth is left.
+    mayKidnap: (seconds) => !isHidden(seconds) && !isHidden(seconds + 3),
+  };
+}
+
+const isBlackout = (seconds) => seconds % 20 >= 7 && seconds % 20 < 12;
+
 export const SCENES = {
-  aisles: { build: () => ({ mapped: bodiesOf(aisles()) }) },
-  corridor: { build: () => ({ mapped: bodiesOf(corridor()), waypoints: [-34, 35] }) },
-  yard: { build: (random) => ({ mapped: bodiesOf(yard(random)) }) },
+  aisles: { ambiguous: 'Ten aisles are alike to the millimetre.', build: () => ({ mapped: bodiesOf(aisles()) }) },
+  corridor: {
+    ambiguous: 'Nothing marks a place along 60 m of corridor.',
+    build: () => ({ mapped: bodiesOf(corridor()), waypoints: [-34, 35] }),
+  },
+  yard: {
+    ambiguous: 'Often nothing is in range, or one of several equal containers.',
+    build: (random) => ({ mapped: bodiesOf(yard(random)), drivingGrid: { cellMetres: 0.25 } }),
+  },
   moved: {
     build(random) {
       const site = depot(random);
@@ -105,19 +147,29 @@ export const SCENES = {
   blackout: {
     build: (random) => ({
       mapped: bodiesOf(offices(random)),
-      isSilent: (kind, seconds) => seconds % 20 >= 7 && seconds % 20 < 12 && (kind === 'sweep' || seconds % 40 > 20),
+      isSilent: (kind, seconds) => isBlackout(seconds) && (kind === 'sweep' || seconds % 40 > 20),
+      // The second allowed for noticing would pass unseen.
+      mayKidnap: (seconds) => !isBlackout(seconds) && !isBlackout(seconds + 3),
     }),
   },
   parked: {
-    parkedSeconds: HOUR_SECONDS,
-    build: (random, parkedSeconds) => ({
+    build: (random, runSeconds) => ({
       mapped: bodiesOf(depot(random)),
       movers: people(5, 12, random),
-      isParked: (seconds) => seconds > PARKED_FROM_SECONDS && seconds < PARKED_FROM_SECONDS + (parkedSeconds || 30),
+      isParked: (seconds) => seconds > 15 && seconds < 15 + parkedSeconds(runSeconds, 30),
     }),
   },
-  // The wing that is not on the map looks much like the one that is.
   'off-map': {
+    ambiguous: 'The wing that is not on the map looks much like the one that is.',
     build: (random) => ({ mapped: bodiesOf(offices(random)), isMapped: (x) => x < 0, waypoints: [-21, 21] }),
   },
+  restock: {
+    build(random) {
+      const { fixed, stock } = warehouse(random);
+      return { mapped: [...fixed, ...stock()], actual: [...fixed, ...stock()] };
+    },
+  },
+  twins: { ambiguous: 'From inside, two rooms differ by one box at most, and that has gone.', build: twins },
+  'leave-map': { ambiguous: 'Past the gate the map has nothing to hold a pose against.', build: leaveMap },
+  occlusion: { build: occlusion },
 };

@@ -1,8 +1,10 @@
-// Generated buildings for the stress suite. Each is { fixed, furniture }: lists of bodies.
+// Generated buildings for the trust benchmark. Most are { fixed, furniture }: lists of bodies.
 import { fromRollPitchYaw } from '../../dist/geometry/pose.js';
 import { boxMesh, cylinderMesh, planeMesh } from '../../dist/sim/shapes.js';
 
 const WALL_METRES = 0.15;
+export const TWIN_X_METRES = 4;
+export const GATE_X_METRES = 18;
 
 export const placed = (x, y, z, yaw = 0) => ({ position: [x, y, z], orientation: fromRollPitchYaw(0, 0, yaw) });
 
@@ -113,4 +115,80 @@ export function offices(random) {
     }
   }
   return { fixed, furniture };
+}
+
+/**
+ * A 32 x 22 m hall with four rows of racks that differ in length, bay and spacing. `stock` fills it with pallets,
+ * which are other ones at each call.
+ */
+export function warehouse(random) {
+  const rows = [-7.5, -2.5, 2.5, 7.5].map((y) => {
+    const [left, bayMetres] = [random.uniform(-13, -10), random.uniform(2.6, 3.2)];
+    return { y: y + random.uniform(-0.6, 0.6), left, bayMetres, bays: Math.floor(random.uniform(5, 8)) };
+  });
+  const rack = ({ y, left, bayMetres, bays }) => [
+    ...times(bays + 1, (i) => [-1, 0, 1].map((side) => box('upright', left + i * bayMetres, y + side, [0.1, 0.1, 4]))),
+    body('shelf', boxMesh([bays * bayMetres, 2.1, 0.12]), placed(left + (bays * bayMetres) / 2, y, 2), 0),
+  ];
+  const pallet = (x, y) => {
+    if (random.uniform() < 0.35) return [];
+    const size = [random.uniform(0.8, 1.1), random.uniform(0.8, 1), random.uniform(0.6, 1.8)];
+    return [
+      box('pallet', x + random.uniform(-0.15, 0.15), y + random.uniform(-0.15, 0.15), size, random.gaussian(0.06)),
+    ];
+  };
+  const racked = ({ y, left, bayMetres, bays }) =>
+    times(2 * bays, (slot) => [-0.6, 0.6].flatMap((side) => pallet(left + ((slot + 0.5) * bayMetres) / 2, y + side)));
+  return {
+    fixed: [
+      ...hall(32, 22, 5),
+      box('office', 14, 8.5, [4, 5, 3]),
+      wall(11, -11, 11, -8, 3),
+      ...times(3, (i) => post(12.5, 4 * i - 5, 0.2, 5)),
+      ...rows.flatMap(rack),
+    ],
+    stock: () => [...rows.flatMap(racked), ...times(10, () => pallet(random.uniform(11, 15), random.uniform(-10, 5)))],
+  };
+}
+
+/** Two identical rooms, `TWIN_X_METRES` each side of the middle of a corridor whose ends differ. Each has a `spare` box. */
+export function twinRooms(random) {
+  const [spareX, deskX] = [random.uniform(-2, 2), random.uniform(-0.5, 1.5)];
+  const room = (x) => [
+    box('desk', x + deskX, 6.6, [1.6, 0.8, 0.9]),
+    box('cabinet', x + 2.6, 2.5, [0.6, 1.2, 1.9]),
+    box('spare', x + spareX, 5.3, [0.9, 0.7, 1.2]),
+  ];
+  // prettier-ignore
+  const roomCorners = (x) => [
+    [x - 1.2, 1.2], [x - 1.2, 1.4], [x + 3, 1.4], [x + 3, 7.2], [x - 3, 7.2], [x - 3, 1.4], [x - 2.4, 1.4], [x - 2.4, 1.2],
+  ];
+  // prettier-ignore
+  const corners = [
+    [-12, -1.2], [9, -1.2], [9, -4], [13, -4], [13, 1.2],
+    ...roomCorners(TWIN_X_METRES), ...roomCorners(-TWIN_X_METRES), [-12, 1.2],
+  ];
+  return {
+    fixed: [...outerWalls(corners, 3), level(26, 15, 0), level(26, 15, 3), post(-11, 0.7, 0.25, 3)],
+    furniture: [...room(-TWIN_X_METRES), ...room(TWIN_X_METRES)],
+  };
+}
+
+/** The depot with a gate in its east wall, and past it a gallery of crooked walls. The x axis is kept clear. */
+export function depotWithGallery(random, galleryMetres) {
+  const { fixed, furniture } = depot(random);
+  const bends = Math.ceil(galleryMetres / 4);
+  const xAt = (bend) => GATE_X_METRES + (bend * galleryMetres) / bends;
+  const side = (sign) => times(bends, (i) => [[xAt(i + 1), sign * random.uniform(2.5, 6)]]);
+  const corners = [[GATE_X_METRES, -1.5], ...side(-1), ...side(1).reverse(), [GATE_X_METRES, 1.5]];
+  const gallery = [
+    ...[-1, 1].map((sign) => wall(GATE_X_METRES, 1.5 * sign, GATE_X_METRES, 12 * sign, 5)),
+    ...corners.slice(1).map((corner, i) => wall(...corners[i], ...corner, 3)),
+    ...times(bends, (i) => post(xAt(i + random.uniform()), (-1) ** i * random.uniform(1.6, 2.2), 0.25, 3)),
+    ...[0, 3].map((z) => level(galleryMetres, 12, z, xAt(bends / 2))),
+  ];
+  return {
+    fixed: [...fixed.filter(({ worldFromBody }) => worldFromBody.position[0] !== GATE_X_METRES), ...gallery],
+    furniture: furniture.filter(({ worldFromBody }) => Math.abs(worldFromBody.position[1]) > 2.4),
+  };
 }
