@@ -7,6 +7,8 @@ export interface Scan {
   readonly points: Float32Array;
   /** Where the beams start. */
   readonly sensorPosition: Vec3;
+  /** For a view merged from several sweeps, where each point's beam began. Its points are thinned, and in no order. */
+  readonly beamStarts?: Float32Array;
 }
 
 /** A box of poses: each position axis within `metres` of the centre's, and the heading within `radians`. */
@@ -49,8 +51,10 @@ export interface SearchRequest {
   readonly window?: PoseWindow;
   /** The base's roll and pitch by gravity, with no yaw. Taken as level if absent. */
   readonly levelFromBase?: Quat;
-  /** The score of a match that is already known: rivals are measured from it, or from a better one. */
-  readonly scoreToRival?: number;
+  /** The search may stop once it has shown that every other place is this far behind the best, by `divergence`. */
+  readonly leadNats?: number;
+  /** Whether the way up is known, so that no other tilts are tried. */
+  readonly tiltIsKnown?: boolean;
   /** Nothing that scores less is sought, which makes a check on a track cheap. */
   readonly leastScore?: number;
   /** Stops the search after this much wall time. If absent, a budget of nodes does, and the result repeats exactly. */
@@ -60,7 +64,7 @@ export interface SearchRequest {
 export interface SearchResult {
   /** Distinct places, refined, best first: the best and those that fit nearly as well. Empty if nothing fits. */
   readonly matches: readonly Match[];
-  /** No place that is left out of `matches` is thought to score above this. */
+  /** No place that is left out of `matches` scores above this. */
   readonly unlistedScore: number;
   /** False if the deadline or the budget stopped it while an open node could still beat the best. */
   readonly complete: boolean;
@@ -74,7 +78,10 @@ export const SEARCH_BACKENDS = ['auto', 'cpu', 'gpu'] as const;
 export interface MapMatcher {
   /** Whether the map fixes only x, y and yaw. */
   readonly planar: boolean;
-  /** The best pose near a prediction that is good to about the window. Open directions stay as predicted. */
+  /**
+   * The best pose near a prediction that is good to about the window. Open directions stay as predicted, and with a
+   * window of no size so does the whole pose.
+   */
   track(scan: Scan, prediction: PoseWindow): Match;
   locate(scan: Scan, request: SearchRequest): SearchResult;
 }
