@@ -14,7 +14,7 @@ import {
   spreadMark,
 } from './confidence.js';
 import { POSE_SIZE } from './covariance.js';
-import type { PoseFilter } from './filter.js';
+import type { PoseFilter } from './motion/filter.js';
 import { TRUSTED_CONFIDENCE } from './types.js';
 
 const MIN_WINDOW = { metres: 0.1, radians: 0.03 };

@@ -3,14 +3,14 @@ import { compose, conjugate, flatten, metresBetween, type Pose, rotate } from '.
 import { CLEAR_LEAD, evidenceOf } from '../matching/evidence-scale.js';
 import type { Scan } from '../matching/matcher.js';
 import { fitMark, leadMark, mark, MIN_POINTS, spreadMark } from './confidence.js';
-import { CoveredLidarCheck } from './covered-lidar.js';
-import { PoseFilter } from './filter.js';
-import { type GivenPose, isDefaultHint, operatorsPose, rememberedPose } from './given-pose.js';
+import { CoveredLidarCheck } from './checks/covered-lidar.js';
+import { PoseFilter } from './motion/filter.js';
+import { type GivenPose, isDefaultHint, operatorsPose, rememberedPose } from './belief/given-pose.js';
 import { Hypothesis, isLost, novelty } from './hypothesis.js';
 import { HypothesisSet } from './hypothesis-set.js';
-import { MotionSensors } from './motion-sensors.js';
+import { MotionSensors } from './motion/motion-sensors.js';
 import { PlaceFinder } from './place-finder.js';
-import { sweepSpan, toScan } from './preprocess.js';
+import { sweepSpan, toScan } from './deskew.js';
 import {
   type Estimate,
   type ImuSample,

@@ -3,7 +3,7 @@ import { clamp } from '../geometry/scalars.js';
 import { CLEAR_LEAD, evidenceOf } from '../matching/evidence-scale.js';
 import type { Match, PoseWindow, Scan, SearchRequest } from '../matching/matcher.js';
 import { unlistedScoreOf } from './confidence.js';
-import { PoseFilter } from './filter.js';
+import { PoseFilter } from './motion/filter.js';
 import { Hypothesis, isSamePlace, novelty } from './hypothesis.js';
 import type { HypothesisSet } from './hypothesis-set.js';
 import type { LocalizerMap } from './types.js';

@@ -1,7 +1,7 @@
 // The localizer on a bus: it wires the inputs to the ROS-free Localizer, and that to the outputs.
 import type { PoseWithCovarianceStamped } from '../../formats/messages.js';
 import type { Pose } from '../../geometry/pose.js';
-import { isDefaultHint } from '../../localizer/given-pose.js';
+import { isDefaultHint } from '../../localizer/belief/given-pose.js';
 import { Localizer } from '../../localizer/localizer.js';
 import type { Estimate, ImuSample, LocalizerEvent } from '../../localizer/types.js';
 import { type Bus, type BusNode, DEFAULT_QOS } from '../bus.js';

@@ -7,7 +7,7 @@ import { withoutOrigin } from '../../geometry/cloud.js';
 import { compose, IDENTITY, type Pose } from '../../geometry/pose.js';
 import { judgeSearch } from '../../localizer/confidence.js';
 import { DEFAULT_SETTINGS } from '../../localizer/localizer.js';
-import { toScan } from '../../localizer/preprocess.js';
+import { toScan } from '../../localizer/deskew.js';
 import type { LocalizerSettings } from '../../localizer/types.js';
 import type { Log } from '../../log.js';
 import { decodeLidar, type LidarMessage, type LidarReturns, returnsOf } from '../../nodes/lidar-message.js';

@@ -11,11 +11,11 @@ import {
   subtract,
   turnBetween,
   type Vec3,
-} from '../geometry/pose.js';
+} from '../../geometry/pose.js';
 import type { PoseFilter } from './filter.js';
-import { feelsLikeGravity, ImuCheck } from './imu-check.js';
+import { feelsLikeGravity, ImuCheck } from '../checks/imu-check.js';
 import { ImuHistory } from './imu-history.js';
-import { OdometryCheck } from './odometry-check.js';
+import { OdometryCheck } from '../checks/odometry-check.js';
 import { OdometryHistory } from './odometry-history.js';
 
 const STRAPDOWN_STEP_SECONDS = 0.01;

@@ -8,9 +8,9 @@ import {
   type Pose,
   radiansBetween,
   type StampedPose,
-} from '../geometry/pose.js';
+} from '../../geometry/pose.js';
 import { History } from './history.js';
-import type { OdometrySample } from './types.js';
+import type { OdometrySample } from '../types.js';
 
 const MAX_EXTRAPOLATED_SECONDS = 0.25;
 /** Samples that arrive in a burst give no usable velocity. */

@@ -15,9 +15,9 @@ import {
   toRotationMatrix,
   toRotationVector,
   type Vec3,
-} from '../geometry/pose.js';
-import { clamp, GRAVITY } from '../geometry/scalars.js';
-import { Covariance, informationRows, POSE_SIZE } from './covariance.js';
+} from '../../geometry/pose.js';
+import { clamp, GRAVITY } from '../../geometry/scalars.js';
+import { Covariance, informationRows, POSE_SIZE } from '../covariance.js';
 
 /** What the motion sensors say of a short interval, in the base frame. */
 export interface MotionStep {

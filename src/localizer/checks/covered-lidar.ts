@@ -1,5 +1,5 @@
-import { metresBetween, type Pose, radiansBetween } from '../geometry/pose.js';
-import type { Scan } from '../matching/matcher.js';
+import { metresBetween, type Pose, radiansBetween } from '../../geometry/pose.js';
+import type { Scan } from '../../matching/matcher.js';
 
 /** A LiDAR is covered unless this share of its returns lies further off than this. */
 const OPEN_VIEW = { share: 0.15, metres: 1 };

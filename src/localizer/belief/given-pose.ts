@@ -1,5 +1,5 @@
 // Poses that come from outside: an operator's, or one saved before a restart.
-import { IDENTITY, metresBetween, type Pose, radiansBetween } from '../geometry/pose.js';
+import { IDENTITY, metresBetween, type Pose, radiansBetween } from '../../geometry/pose.js';
 
 const UNSTATED_SIGMA = { metres: 0.25, radians: 0.15 };
 /** A huge variance is how ROS says "unknown", and rounding would turn it negative in the filter's first update. */

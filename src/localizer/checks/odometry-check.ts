@@ -1,4 +1,4 @@
-import { add, IDENTITY, norm, type Pose, radiansBetween, scale, type Vec3 } from '../geometry/pose.js';
+import { add, IDENTITY, norm, type Pose, radiansBetween, scale, type Vec3 } from '../../geometry/pose.js';
 
 /** Less than any wheel encoder resolves, in metres and radians. */
 const STILL = 1e-5;

@@ -1,4 +1,4 @@
-import { countLeading } from '../geometry/scalars.js';
+import { countLeading } from '../../geometry/scalars.js';
 
 /** Long enough to carry the answer of a slow search forward to the present. */
 const KEPT_SECONDS = 20;

@@ -1,6 +1,6 @@
-import { add, cross, rotate, scale, subtract, type Vec3 } from '../geometry/pose.js';
+import { add, cross, rotate, scale, subtract, type Vec3 } from '../../geometry/pose.js';
 import { History } from './history.js';
-import type { ImuSample } from './types.js';
+import type { ImuSample } from '../types.js';
 
 /** A longer silence is a dropout. */
 const MAX_GAP_SECONDS = 0.12;

@@ -1,5 +1,5 @@
-import { norm, type Quat, rotate, subtract, type Vec3 } from '../geometry/pose.js';
-import { DEGREE, GRAVITY } from '../geometry/scalars.js';
+import { norm, type Quat, rotate, subtract, type Vec3 } from '../../geometry/pose.js';
+import { DEGREE, GRAVITY } from '../../geometry/scalars.js';
 
 /** Sums fade over about this long. */
 const MEMORY_SECONDS = 2;
