@@ -23,6 +23,7 @@ export interface CloudKernel {
     field: number,
     coarserField: number,
     points: number,
+    starts: number,
     count: number,
     pose: number,
     prefersNearFace: boolean,
@@ -32,7 +33,15 @@ export interface CloudKernel {
   faceMotion(pairs: number, count: number, motion: number, metres: number, maxRise: number, shares: number): number;
   takeLostShares(pairs: number, count: number, metres: number, shares: number): number;
   floorBelow(field: number, pose: number): number;
-  judge(fields: number, points: number, count: number, pose: number, metres: number, counts: number): void;
+  judge(
+    fields: number,
+    points: number,
+    starts: number,
+    count: number,
+    pose: number,
+    metres: number,
+    counts: number,
+  ): void;
 
   aimPoints(job: number, points: number, turns: number, firstForLeaves: number): void;
   searchPatch(job: number, x: number, y: number, z: number, scratch: number, result: number): void;

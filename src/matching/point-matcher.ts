@@ -43,6 +43,9 @@ export class PointMatcher implements MapMatcher {
     const window = this.toLocal(prediction);
     const predicted = window.mapFromBase;
     sample.load(scan, predicted.orientation);
+    if (window.metres === 0 && window.radians === 0) {
+      return { ...this.toMap(evidence.match(predicted, predicted)), mapFromBase: prediction.mapFromBase };
+    }
     const offMetres = window.metres + window.radians * sample.medianRangeMetres;
     let pose = refinement.refine(predicted, offMetres);
     if (offMetres > refinement.reachMetres) {
@@ -66,16 +69,15 @@ export class PointMatcher implements MapMatcher {
   /** `locate`, for a caller that works out the batches itself. Nothing else may use the matcher meanwhile. */
   *search(
     scan: Scan,
-    { levelFromBase, scoreToRival, leastScore, deadlineMs, ...request }: SearchRequest,
+    { levelFromBase, tiltIsKnown, leadNats, leastScore, deadlineMs, ...request }: SearchRequest,
   ): Searching<SearchResult> {
     const patches = Math.max(...this.map.tiers.map((tier) => tier.patches.count));
     const effort = new Effort(Math.max(BUDGET_NODES.least, BUDGET_NODES.perPatch * patches), deadlineMs);
     const window = request.window && this.toLocal(request.window);
-    const list = new PlaceList(this.refinement, this.evidence, { window, scoreToRival, leastScore });
+    const list = new PlaceList(this.refinement, this.evidence, { window, leadNats, leastScore });
     const expected = upOf(levelFromBase ?? window?.mapFromBase.orientation ?? IDENTITY.orientation);
     const search = this.tiltSearch(scan, list, effort, window);
-    const isCheck = window !== undefined || scoreToRival !== undefined || leastScore !== undefined;
-    const openScore = yield* isCheck ? search.near(expected) : search.widening(expected);
+    const openScore = yield* window || tiltIsKnown ? search.near(expected) : search.widening(expected);
 
     const rivals = list.places.filter(({ score }) => score >= list.soughtScore);
     if (rivals.length > 0) this.sample.load(scan, rivals[0].pose.orientation);

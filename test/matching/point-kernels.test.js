@@ -40,7 +40,8 @@ function slantedScene(seed, angles) {
   );
   const points = space.arena.array(Float32Array, 3 * inMap.length + 1);
   points.set(transformPoints(invert(mapFromBase), Float32Array.from(inMap.flat())));
-  const refinement = new Refinement(space, map.fields, { points, count: inMap.length, sensorPosition: [0, 0, 0] });
+  const beamStarts = space.arena.array(Float32Array, points.length);
+  const refinement = new Refinement(space, map.fields, { points, beamStarts, count: inMap.length });
   const normal = rotate(mapFromPlane.orientation, [0, 0, 1]);
   const distances = inMap.map((point) => dot(normal, subtract(point, mapFromPlane.position)));
   return { refinement, mapFromBase, inMap, normal, distances };

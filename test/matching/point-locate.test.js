@@ -7,7 +7,7 @@ import { add, fromRollPitchYaw, metresBetween } from '../../dist/geometry/pose.j
 import { judgeSearch } from '../../dist/localizer/confidence.js';
 import { TRUSTED_CONFIDENCE } from '../../dist/localizer/types.js';
 import { preparePointMap } from '../../dist/map/point-map.js';
-import { clearScore } from '../../dist/matching/evidence-scale.js';
+import { scoreToClear } from '../../dist/matching/divergence.js';
 import { PointMatcher } from '../../dist/matching/point-matcher.js';
 import { assertPoseClose } from '../support/assertions.js';
 import { dataPath, describeWithData, seeded } from '../support/environment.js';
@@ -39,7 +39,8 @@ describe('locating on a point map', () => {
       const result = matcher.locate(scanAt(pose), {});
       assertPoseClose(result.matches[0].mapFromBase, pose, 0.01, 0.003);
       assert.ok(result.complete && result.matches[0].score > 0.95 && isTrusted(result));
-      assert.ok(result.unlistedScore <= clearScore(result.matches[0].score) + 0.01);
+      const [{ score, fit }, runnerUp] = result.matches;
+      assert.ok(result.unlistedScore <= scoreToClear(score, fit.unmapped, runnerUp?.score ?? 0) + 0.01);
     }
   });
 
@@ -124,7 +125,7 @@ describe('locating on a point map', () => {
 
   it('looks for nothing below the least score', () => {
     const scan = scannerOf(shell)(poseAt(3, 1, 1));
-    const audit = matcher.locate(scan, { leastScore: 0.9 });
+    const audit = matcher.locate(scan, { leastScore: 0.9, tiltIsKnown: true });
     assert.deepEqual([audit.matches, audit.complete, audit.unlistedScore], [[], true, 0.9]);
   });
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { transformPoints } from '../../dist/geometry/cloud.js';
 import { symmetricEigen } from '../../dist/geometry/matrix.js';
-import { toRollPitchYaw } from '../../dist/geometry/pose.js';
+import { between, toRollPitchYaw } from '../../dist/geometry/pose.js';
 import { Random } from '../../dist/geometry/random.js';
 import { preparePointMap } from '../../dist/map/point-map.js';
 import { PointMatcher } from '../../dist/matching/point-matcher.js';
@@ -53,6 +53,26 @@ describe('tracking on a point map', () => {
     const { points } = scannerOf(world)(poseAt(2, 0, 1));
     const scan = { points: transformPoints(poseAt(...sensorPosition), points), sensorPosition };
     assert.ok(matcherOf(world).track(scan, near(poseAt(-1, 0, 0), 0.05, 0.01)).fit.throughSurface < 0.01);
+  });
+
+  it('judges a pose as it is when the window has no size', () => {
+    const pose = randomPose();
+    const off = movedBy(pose, [0.3, 0.2, 0, 0, 0, 0.02]);
+    const [right, wrong] = [pose, off].map((at) => matcher.track(scanAt(pose), near(at, 0, 0)));
+    assert.deepEqual(wrong.mapFromBase, off);
+    assert.ok(right.score > 0.95 && wrong.score < 0.6, `${right.score} and ${wrong.score}`);
+  });
+
+  it('traces each beam of a merged view from where it began', () => {
+    const [pose, earlier] = [randomPose(), randomPose()];
+    const baseFromEarlier = between(pose, earlier);
+    const thinned = scanAt(earlier).points.filter((_, i) => Math.floor(i / 3) % 7 === 0);
+    const points = transformPoints(baseFromEarlier, thinned);
+    const beamStarts = points.map((_, i) => baseFromEarlier.position[i % 3]);
+    const view = { points, beamStarts, sensorPosition: [0, 0, 0] };
+    const match = matcher.track(view, near(movedBy(pose, [0.1, -0.1, 0, 0, 0, 0.01])));
+    assertPoseClose(match.mapFromBase, pose, 0.01, 0.003);
+    assert.ok(match.fit.throughSurface === 0 && match.score > 0.95);
   });
 
   it('takes the face of a thin wall that the sensor sees', () => {

@@ -14,6 +14,7 @@ const THROUGH_PENALTY = 2;
 export interface Place {
   readonly pose: Pose;
   readonly score: number;
+  readonly unmapped: number;
 }
 
 export class Evidence {
@@ -30,13 +31,14 @@ export class Evidence {
   ) {
     this.fieldList = space.arena.array(Uint32Array, 3);
     this.fieldList.set([0, 1, fields.length - 1].map((level) => fields[level].address));
-    this.pose = space.arena.array(Float32Array, 20);
+    this.pose = space.arena.array(Float32Array, 16);
     this.counts = space.arena.array(Uint32Array, 4);
     this.constraints = new Constraints(space, fields[0].voxelMetres, sample, refinement);
   }
 
   score(pose: Pose): Place {
-    return { pose, score: scoreOf(this.judge(pose)) };
+    const fit = this.judge(pose);
+    return { pose, score: scoreOf(fit), unmapped: fit.unmapped };
   }
 
   /** Given a prediction, movement from it along open directions is taken back. */
@@ -56,10 +58,10 @@ export class Evidence {
   private judge(pose: Pose): Omit<Fit, 'weakestSupport'> {
     const { sample, counts } = this;
     writePose(this.pose, pose);
-    this.pose.set(sample.sensorPosition, 16);
     this.space.kernel.judge(
       this.fieldList.byteOffset,
       sample.points.byteOffset,
+      sample.beamStarts.byteOffset,
       sample.fitCount,
       this.pose.byteOffset,
       this.refinement.finalStage.scaleMetres,

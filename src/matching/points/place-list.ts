@@ -1,6 +1,6 @@
 // The distinct places that a search has refined so far, and how well another must score to matter.
 import { metresBetween, type Pose, radiansBetween, subtract, wrapAngle, yawOf } from '../../geometry/pose.js';
-import { clearScore } from '../evidence-scale.js';
+import { scoreToClear } from '../divergence.js';
 import type { PoseWindow, SearchRequest } from '../matcher.js';
 import type { Evidence, Place } from './evidence.js';
 import { type Refinement, SCREENING } from './refinement.js';
@@ -23,7 +23,7 @@ export class PlaceList {
     private readonly refinement: Refinement,
     private readonly evidence: Evidence,
     /** Its window is measured from the map's origin. */
-    private readonly request: Pick<SearchRequest, 'window' | 'scoreToRival' | 'leastScore'>,
+    private readonly request: Pick<SearchRequest, 'window' | 'leadNats' | 'leastScore'>,
   ) {}
 
   get bestScore(): number {
@@ -32,11 +32,11 @@ export class PlaceList {
 
   /** Nothing that scores less is sought: all rivals are, and failing those the runner-up, until the best is clear. */
   get soughtScore(): number {
-    const { scoreToRival = 0, leastScore = 0 } = this.request;
-    const best = Math.max(this.bestScore, scoreToRival);
+    const { leadNats, leastScore = 0 } = this.request;
+    const best = this.bestScore;
     const rival = RIVAL.fromScore - RIVAL.misfitRatio * (RIVAL.fromScore - best);
-    const runnerUp = Math.max(clearScore(best), this.places.at(1)?.score ?? 0);
-    return Math.max(LEAST_SCORE, leastScore, Math.min(rival, runnerUp));
+    const clear = scoreToClear(best, this.places.at(0)?.unmapped ?? 0, this.places.at(1)?.score ?? 0, leadNats);
+    return Math.max(LEAST_SCORE, leastScore, Math.min(rival, clear));
   }
 
   near(pose: Pose, metres: number, radians: number): Place | undefined {

@@ -61,7 +61,7 @@ export class Refinement {
     private readonly fields: readonly DistanceField[],
     private readonly sample: ScanSample,
   ) {
-    this.pose = space.arena.array(Float32Array, 20);
+    this.pose = space.arena.array(Float32Array, 16);
     this.sums = space.arena.array(Float32Array, 44);
     this.pairs = space.arena.allocate(PAIR_BYTES * MAX_POINTS);
   }
@@ -174,11 +174,11 @@ export class Refinement {
     const count = Math.min(pointCount, sample.count);
     if (!continues) this.space.kernel.clearPairs(this.pairs, count);
     writePose(this.pose, pose);
-    this.pose.set(sample.sensorPosition, 16);
     this.space.kernel.pairPoints(
       fields[level].address,
       fields[Math.min(level + 1, fields.length - 1)].address,
       sample.points.byteOffset,
+      sample.beamStarts.byteOffset,
       count,
       this.pose.byteOffset,
       prefersNearFace,

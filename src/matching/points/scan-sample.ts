@@ -60,6 +60,8 @@ export class ScanSample {
   lying: Float32Array = new Float32Array();
   /** Both kinds, mixed by how much they constrain the pose. In the arena. */
   readonly points: Float32Array;
+  /** Where the beam of each of those began. In the arena. */
+  readonly beamStarts: Float32Array;
   count = 0;
   /** The points from the front by which a pose is judged. */
   fitCount = 0;
@@ -77,6 +79,7 @@ export class ScanSample {
   constructor(private readonly space: Workspace) {
     const { arena } = space;
     this.points = arena.array(Float32Array, 3 * MAX_POINTS + 1);
+    this.beamStarts = arena.array(Float32Array, 3 * MAX_POINTS + 1);
     this.kept = arena.array(Float32Array, 3 * MAX_RAW_POINTS + 1);
     this.sorted = arena.array(Float32Array, 3 * MAX_RAW_POINTS + 1);
     this.pose = arena.array(Float32Array, 16);
@@ -97,11 +100,11 @@ export class ScanSample {
     this.up = up;
     this.sort(worldFromBase);
     this.mix();
+    this.findBeamStarts(scan);
   }
 
   private thin(scan: Scan): void {
-    const { kernel } = this.space;
-    const { kept, cells } = this;
+    const { kept } = this;
     this.scan = scan;
     this.up = undefined;
     this.sensorPosition = scan.sensorPosition;
@@ -111,7 +114,14 @@ export class ScanSample {
       for (let i = 0; i < count; i++) kept.set(pointAt(scan.points, scatteredIndex(i, scan.points.length / 3)), 3 * i);
     this.probe(count);
     this.voxelMetres = clamp(VOXEL.perRange * this.medianRangeMetres, VOXEL.leastMetres, VOXEL.mostMetres);
-    writePose(this.pose, { orientation: [0, 0, 0, 1], position: scan.sensorPosition });
+    this.keptCount = scan.beamStarts ? count : this.keepSurfaces(count);
+  }
+
+  /** Thins one raw sweep, and drops its fog and its stray points. Returns how many are left. */
+  private keepSurfaces(count: number): number {
+    const { kernel } = this.space;
+    const { kept, cells } = this;
+    writePose(this.pose, { orientation: [0, 0, 0, 1], position: this.sensorPosition });
     const thinned = kernel.keepSolid(
       kept.byteOffset,
       count,
@@ -122,7 +132,7 @@ export class ScanSample {
     );
     const supported = kernel.keepSupported(kept.byteOffset, thinned, 4 * this.voxelMetres, cells, this.moments);
     // Where most points are alone, the sensor is sparse and they are all it has.
-    this.keptCount = supported > thinned / 2 ? supported : thinned;
+    return supported > thinned / 2 ? supported : thinned;
   }
 
   private probe(count: number): void {
@@ -162,7 +172,23 @@ export class ScanSample {
       for (let axis = 0; axis < 3; axis++) points[3 * i + axis] = isLying ? lying[lyingAt++] : upright[uprightAt++];
     }
   }
+
+  /** The kernels reorder the points, so those of a merged view are found again by their coordinates. */
+  private findBeamStarts({ points, beamStarts, sensorPosition }: Scan): void {
+    if (!beamStarts) {
+      for (let i = 0; i < 3 * this.count; i++) this.beamStarts[i] = sensorPosition[i % 3];
+      return;
+    }
+    const places = new Map<number, number>();
+    for (let i = 0; i < points.length; i += 3) places.set(keyAt(points, i), i);
+    for (let i = 0; i < 3 * this.count; i += 3) {
+      const from = places.get(keyAt(this.points, i)) ?? 0;
+      for (let axis = 0; axis < 3; axis++) this.beamStarts[i + axis] = beamStarts[from + axis];
+    }
+  }
 }
+
+const keyAt = (points: Float32Array, i: number): number => points[i] + Math.PI * points[i + 1] + Math.E * points[i + 2];
 
 /** Steps of the golden ratio, which keep time with no sensor's rings. */
 const scatteredIndex = (i: number, count: number): number => Math.floor(((i * 0.618033988749895) % 1) * count);

@@ -1,5 +1,5 @@
-// A scan against the distance field. A pose is three rotation columns, a translation and the sensor's position on the
-// base, 16 bytes each.
+// A scan against the distance field. A pose is three rotation columns and a translation, 16 bytes each. `starts` has
+// the place on the base where each point's beam began.
 import { Field, FLAT, MAX_VOXELS, Plane } from './plane';
 import { Vector } from './vector';
 import { Table, Voxel } from './voxels';
@@ -28,6 +28,7 @@ export function pairPoints(
   field: usize,
   coarserField: usize,
   points: usize,
+  starts: usize,
   count: u32,
   pose: usize,
   prefersNearFace: bool,
@@ -35,7 +36,6 @@ export function pairPoints(
 ): void {
   const end = pairs + count * PAIR_BYTES;
   const shift = v128.load(pose, 48);
-  const sensor = f32x4.add(Vector.rotate(pose, v128.load(pose, 64)), shift);
   const metres = Table.metres(field);
   const perMetre = f32x4.splat(1 / metres);
   for (let pair = pairs; pair < end; pair += PAIR_BYTES, points += 12) {
@@ -43,14 +43,15 @@ export function pairPoints(
     v128.store(pair, f32x4.mul(f32x4.add(arm, shift), perMetre), 16);
     v128.store(pair, arm);
   }
-  for (let pair = pairs; pair < end; pair += PAIR_BYTES) {
+  for (let pair = pairs; pair < end; pair += PAIR_BYTES, starts += 12) {
     const voxel = f32x4.floor(v128.load(pair, 16));
     const cells = Voxel.cells(voxel);
     if (!v128.any_true(v128.and(v128.xor(cells, v128.load(pair, 32)), i32x4(-1, -1, -1, 0)))) continue;
     const centre = Vector.scale(f32x4.add(voxel, f32x4.splat(0.5)), metres);
     let plane = Field.plane(field, centre);
     if (!plane) plane = coarserPlane(coarserField, centre, metres);
-    else if (prefersNearFace) plane = nearFace(field, plane, centre, sensor);
+    else if (prefersNearFace)
+      plane = nearFace(field, plane, centre, f32x4.add(Vector.rotate(pose, v128.load(starts)), shift));
     v128.store(pair, i32x4.replace_lane(cells, 3, plane), 32);
   }
   for (let pair = pairs; pair < end; pair += PAIR_BYTES) {

@@ -15,13 +15,21 @@ const SAME_PLANE_COSINE: f32 = 0.94;
  * Counts the beams that end on a surface, go through one, and end where nothing is mapped, in three words at `counts`.
  * `fields` lists the finest field, the next and the coarsest.
  */
-export function judge(fields: usize, points: usize, count: u32, pose: usize, metres: f32, counts: usize): void {
+export function judge(
+  fields: usize,
+  points: usize,
+  starts: usize,
+  count: u32,
+  pose: usize,
+  metres: f32,
+  counts: usize,
+): void {
   let onSurface = 0;
   let through = 0;
   let unmapped = 0;
-  const sensor = f32x4.add(Vector.rotate(pose, v128.load(pose, 64)), v128.load(pose, 48));
   for (let i: u32 = 0; i < count; i++) {
     const point = f32x4.add(Vector.rotate(pose, v128.load(points + i * 12)), v128.load(pose, 48));
+    const sensor = f32x4.add(Vector.rotate(pose, v128.load(starts + i * 12)), v128.load(pose, 48));
     const beam = f32x4.sub(point, sensor);
     const range = sqrt(Vector.dot(beam, beam));
     let field = load<u32>(fields);
