@@ -1,6 +1,6 @@
 // The search of a batch of patches, with the very results of assembly/cloud/search.ts. The layouts of the map and the
 // job are described in map/points/search-tier.ts and matching/points/search-job.ts. The constants are put in front by
-// runtime/gpu/shader.ts.
+// runtime/search/gpu/shader.ts.
 //
 // An invocation tests each point at 128 poses at once, a bit for each.
 

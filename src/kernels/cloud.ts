@@ -1,3 +1,4 @@
+import type { Vec3 } from '../geometry/pose.js';
 import type { Arena } from './arena.js';
 
 /** Tables, points and the rest are addresses. Each function is described where it is written, in assembly/cloud. */
@@ -55,5 +56,8 @@ export const FLAT = 1 << 30;
 
 /** The size of the vertical part of a packed plane's normal. */
 export const riseOf = (plane: number): number => Math.abs((plane << 11) >> 25) / 63;
+
+/** A packed plane's normal, of about unit length. */
+export const normalOf = (plane: number): Vec3 => [25, 18, 11].map((shift) => ((plane << shift) >> 25) / 63) as Vec3;
 
 export const loadCloudKernel = (arena: Arena): CloudKernel => arena.instantiate<CloudKernel>('cloud');

@@ -1,18 +1,22 @@
+import { quat } from 'gl-matrix';
 import { InputError } from '../errors.js';
-import type { Vec3 } from '../geometry/pose.js';
+import { conjugate, type Quat, type Vec3 } from '../geometry/pose.js';
 import { Arena } from '../kernels/arena.js';
 import type { PointMap } from './map-source.js';
 import { buildTier, type SearchTier } from './points/search-tier.js';
-import { buildField, type BuiltField, type Surfels, surfelsOf } from './points/surfels.js';
-import { chooseVoxelMetres } from './points/voxel-size.js';
+import { buildField, type BuiltField, fitPlanes, type Surfels, surfelsOf } from './points/surfels.js';
+import { findUp } from './points/up.js';
+import { chooseVoxelMetres, sampleColumns } from './points/voxel-size.js';
 import { type Workspace, workspaceOn } from './points/voxel-table.js';
 
 /** Raise it with any change to what is prepared, so that cached maps are prepared again. */
-export const LAYOUT_VERSION = 2;
+export const LAYOUT_VERSION = 3;
 
 /** Farther from its origin, float32 is worse than a centimetre. */
 const MAX_REACH_METRES = 100_000;
 const MAX_STRAY_SHARE = 0.01;
+/** Wide enough for a true normal on a noisy surface, and narrow enough for a corridor's floor. */
+const LEVELLING_VOXEL_METRES = 0.4;
 const FINEST_CELL_METRES = 0.25;
 /** A node's reach at this size, 62 m, holds most of what a LiDAR sees. */
 const COARSEST_CELL_METRES = 1;
@@ -34,6 +38,8 @@ export interface PreparedPointMap {
   readonly extent: { readonly address: number; readonly bytes: number };
   /** Everything in the memory is measured from here. */
   readonly origin: Vec3;
+  /** And along these axes, whose z is the map's own up. Absent if they are the file's. */
+  readonly mapFromLevel?: Quat;
   /** Finest first, each twice as coarse as the one before. */
   readonly fields: readonly DistanceField[];
   /** Finest first. */
@@ -47,7 +53,10 @@ export function preparePointMap(map: PointMap): PreparedPointMap {
   const kept = workspaceOn(new Arena());
   const address = kept.arena.allocate(0);
 
-  const levels = [surfelsOf(building, points, 3, chooseVoxelMetres(building, points))];
+  const sample = sampleColumns(points);
+  const voxelMetres = chooseVoxelMetres(building, points, sample);
+  const mapFromLevel = findLevel(building, sample, voxelMetres);
+  const levels = [surfelsOf(building, points, 3, voxelMetres, mapFromLevel && conjugate(mapFromLevel))];
   const addLevel = (): void => {
     const { values, table } = levels[levels.length - 1];
     levels.push(surfelsOf(building, values, 4, 2 * table.voxelMetres));
@@ -59,14 +68,30 @@ export function preparePointMap(map: PointMap): PreparedPointMap {
   const fields: DistanceField[] = [];
   let field: BuiltField | undefined;
   for (const surfels of levels.toReversed()) {
-    field = buildField(building, surfels, field);
+    fitPlanes(building, surfels, field);
+    field = buildField(building, surfels);
     fields.unshift({ voxelMetres: field.table.voxelMetres, address: field.table.copyTo(kept, field.valueBytes) });
   }
   if (!field?.valueBytes) throw new InputError('has no surface to match: its points are too few or too far apart');
 
   const tiers = buildTiers(kept, levels);
   const extent = { address, bytes: kept.arena.allocate(0) - address };
-  return { kind: 'points', memory: kept.arena.memory, extent, origin: map.origin, fields, tiers };
+  return {
+    kind: 'points',
+    memory: kept.arena.memory,
+    extent,
+    origin: map.origin,
+    ...(mapFromLevel && { mapFromLevel }),
+    fields,
+    tiers,
+  };
+}
+
+function findLevel(space: Workspace, sample: Float32Array, voxelMetres: number): Quat | undefined {
+  const surfels = surfelsOf(space, sample, 3, Math.max(voxelMetres, LEVELLING_VOXEL_METRES));
+  fitPlanes(space, surfels);
+  const up = findUp(surfels);
+  return up && (quat.rotationTo([0, 0, 0, 1], [0, 0, 1], up) as Quat);
 }
 
 function buildTiers(space: Workspace, levels: Surfels[]): SearchTier[] {

@@ -78,6 +78,8 @@ export const SEARCH_BACKENDS = ['auto', 'cpu', 'gpu'] as const;
 export interface MapMatcher {
   /** Whether the map fixes only x, y and yaw. */
   readonly planar: boolean;
+  /** Turns z to the map's own up, if that is not the z of its file. Poses are in the file's frame regardless. */
+  readonly mapFromLevel?: Quat;
   /**
    * The best pose near a prediction that is good to about the window. Open directions stay as predicted, and with a
    * window of no size so does the whole pose.

@@ -1,11 +1,12 @@
 // Matching on a point map: refinement alone where the prediction is good, and else a search, in a window or everywhere.
-import { add, IDENTITY, metresBetween, subtract } from '../geometry/pose.js';
+import { IDENTITY, metresBetween, type Quat } from '../geometry/pose.js';
 import { Arena } from '../kernels/arena.js';
 import type { PreparedPointMap } from '../map/point-map.js';
 import { workspaceOn } from '../map/points/voxel-table.js';
 import type { MapMatcher, Match, PoseWindow, Scan, SearchRequest, SearchResult } from './matcher.js';
 import { Effort } from './points/effort.js';
 import { Evidence, type Place } from './points/evidence.js';
+import { LevelFrame } from './points/level-frame.js';
 import { PatchPool } from './points/patch-pool.js';
 import { PlaceList } from './points/place-list.js';
 import type { Searching } from './points/place-search.js';
@@ -22,8 +23,10 @@ const BUDGET_NODES = { least: 2_000_000, perPatch: 1500, tracking: 100_000 };
 
 export class PointMatcher implements MapMatcher {
   readonly planar = false;
+  readonly mapFromLevel?: Quat;
   /** Other threads may join it. */
   readonly pool: PatchPool;
+  private readonly frame: LevelFrame;
   private readonly sample: ScanSample;
   private readonly refinement: Refinement;
   private readonly evidence: Evidence;
@@ -31,6 +34,8 @@ export class PointMatcher implements MapMatcher {
 
   constructor(private readonly map: PreparedPointMap) {
     const space = workspaceOn(new Arena(map.memory));
+    this.mapFromLevel = map.mapFromLevel;
+    this.frame = new LevelFrame(map);
     this.pool = new PatchPool(space);
     this.sample = new ScanSample(space);
     this.refinement = new Refinement(space, map.fields, this.sample);
@@ -40,11 +45,11 @@ export class PointMatcher implements MapMatcher {
 
   track(scan: Scan, prediction: PoseWindow): Match {
     const { sample, refinement, evidence } = this;
-    const window = this.toLocal(prediction);
+    const window = this.frame.toLevel(prediction);
     const predicted = window.mapFromBase;
     sample.load(scan, predicted.orientation);
     if (window.metres === 0 && window.radians === 0) {
-      return { ...this.toMap(evidence.match(predicted, predicted)), mapFromBase: prediction.mapFromBase };
+      return { ...this.frame.toMap(evidence.match(predicted, predicted)), mapFromBase: prediction.mapFromBase };
     }
     const offMetres = window.metres + window.radians * sample.medianRangeMetres;
     let pose = refinement.refine(predicted, offMetres);
@@ -59,7 +64,7 @@ export class PointMatcher implements MapMatcher {
       const best = list.places.reduce((a, b) => (merit(b) > merit(a) ? b : a), near);
       if (best !== near) pose = refinement.polish(best);
     }
-    return this.toMap(evidence.match(pose, predicted));
+    return this.frame.toMap(evidence.match(pose, predicted));
   }
 
   locate(scan: Scan, request: SearchRequest): SearchResult {
@@ -73,7 +78,7 @@ export class PointMatcher implements MapMatcher {
   ): Searching<SearchResult> {
     const patches = Math.max(...this.map.tiers.map((tier) => tier.patches.count));
     const effort = new Effort(Math.max(BUDGET_NODES.least, BUDGET_NODES.perPatch * patches), deadlineMs);
-    const window = request.window && this.toLocal(request.window);
+    const window = request.window && this.frame.toLevel(request.window);
     const list = new PlaceList(this.refinement, this.evidence, { window, leadNats, leastScore });
     const expected = upOf(levelFromBase ?? window?.mapFromBase.orientation ?? IDENTITY.orientation);
     const search = this.tiltSearch(scan, list, effort, window);
@@ -83,7 +88,7 @@ export class PointMatcher implements MapMatcher {
     if (rivals.length > 0) this.sample.load(scan, rivals[0].pose.orientation);
     const matches = rivals
       .slice(0, MAX_MATCHES)
-      .map((place, i) => this.toMap(this.evidence.match(i === 0 ? this.refinement.polish(place) : place.pose)))
+      .map((place, i) => this.frame.toMap(this.evidence.match(i === 0 ? this.refinement.polish(place) : place.pose)))
       .sort((a, b) => b.score - a.score);
     return {
       matches,
@@ -101,15 +106,5 @@ export class PointMatcher implements MapMatcher {
     let step = searching.next();
     while (!step.done) step = searching.next(this.pool.run(step.value));
     return step.value;
-  }
-
-  private toLocal(window: PoseWindow): PoseWindow {
-    const { position, orientation } = window.mapFromBase;
-    return { ...window, mapFromBase: { position: subtract(position, this.map.origin), orientation } };
-  }
-
-  private toMap(match: Match): Match {
-    const { position, orientation } = match.mapFromBase;
-    return { ...match, mapFromBase: { position: add(position, this.map.origin), orientation } };
   }
 }

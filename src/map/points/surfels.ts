@@ -1,4 +1,6 @@
 // A map's points as surfels, one per voxel, and the truncated distance field about them.
+import { transformPoints } from '../../geometry/cloud.js';
+import type { Quat } from '../../geometry/pose.js';
 import { SCRATCH_BYTES } from '../../kernels/cloud.js';
 import { VoxelTable, type Workspace } from './voxel-table.js';
 
@@ -16,12 +18,14 @@ function inChunks(
   { arena }: Workspace,
   points: Float32Array,
   stride: number,
+  turn: Quat | undefined,
   visit: (address: number, count: number, strideBytes: number) => void,
 ): void {
   const chunk = arena.array(Float32Array, CHUNK_POINTS * stride + 1);
   for (let start = 0; start < points.length; start += CHUNK_POINTS * stride) {
     const part = points.subarray(start, start + CHUNK_POINTS * stride);
-    chunk.set(part);
+    if (turn) transformPoints({ position: [0, 0, 0], orientation: turn }, part, chunk);
+    else chunk.set(part);
     visit(chunk.byteOffset, part.length / stride, 4 * stride);
   }
 }
@@ -32,22 +36,33 @@ export function occupiedVoxels(
   points: Float32Array,
   stride: number,
   voxelMetres: number,
+  turn?: Quat,
 ): { table: VoxelTable; count: number } {
   const table = new VoxelTable(space, voxelMetres);
-  inChunks(space, points, stride, (address, count, strideBytes) => {
+  inChunks(space, points, stride, turn, (address, count, strideBytes) => {
     table.reserve(count);
     space.kernel.markVoxels(table.address, address, count, strideBytes);
   });
   return { table, count: space.kernel.rankVoxels(table.address) };
 }
 
-/** They have no planes until `buildField` fits them. */
-export function surfelsOf(space: Workspace, points: Float32Array, stride: number, voxelMetres: number): Surfels {
-  const { table, count } = occupiedVoxels(space, points, stride, voxelMetres);
+/** They have no planes until they are fitted. Points with a stride of 3 may be given a `turn` first. */
+export function surfelsOf(
+  space: Workspace,
+  points: Float32Array,
+  stride: number,
+  voxelMetres: number,
+  turn?: Quat,
+): Surfels {
+  const { table, count } = occupiedVoxels(space, points, stride, voxelMetres, turn);
   const { byteOffset } = table.allocateValues(16 * count);
-  inChunks(space, points, stride, (...chunk) => space.kernel.sumPoints(table.address, ...chunk));
+  inChunks(space, points, stride, turn, (...chunk) => space.kernel.sumPoints(table.address, ...chunk));
   space.kernel.finishCentroids(table.address);
   return { table, values: space.arena.view(Float32Array, byteOffset, 4 * count) };
+}
+
+export function fitPlanes({ arena, kernel }: Workspace, { table }: Surfels, coarser?: BuiltField): void {
+  kernel.fitPlanes(table.address, coarser?.table.address ?? 0, arena.allocate(SCRATCH_BYTES));
 }
 
 export interface BuiltField {
@@ -55,10 +70,10 @@ export interface BuiltField {
   readonly valueBytes: number;
 }
 
-export function buildField(space: Workspace, { table: surfels }: Surfels, coarser?: BuiltField): BuiltField {
+/** The surfels must have their planes. */
+export function buildField(space: Workspace, { table: surfels }: Surfels): BuiltField {
   const { arena, kernel } = space;
   const scratch = arena.allocate(SCRATCH_BYTES);
-  kernel.fitPlanes(surfels.address, coarser?.table.address ?? 0, scratch);
   const table = new VoxelTable(space, surfels.voxelMetres);
   for (let first = 0; first < surfels.brickCount; first += CHUNK_BRICKS) {
     table.reserve(27 * CHUNK_BRICKS);

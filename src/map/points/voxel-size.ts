@@ -16,8 +16,7 @@ const SAMPLE_POINTS = 500_000;
 const SAMPLE_COLUMN_METRES = 16;
 
 /** The smallest voxel that the map's points fill surfaces with, and that keeps it within memory. */
-export function chooseVoxelMetres(space: Workspace, points: Float32Array): number {
-  const sample = sampleColumns(points);
+export function chooseVoxelMetres(space: Workspace, points: Float32Array, sample = sampleColumns(points)): number {
   const counts: number[] = [];
   const countAt = (step: number): number => (counts[step] ??= occupiedVoxels(space, sample, 3, SIZES[step]).count);
   const isFilled = (step: number): boolean =>
@@ -30,7 +29,7 @@ export function chooseVoxelMetres(space: Workspace, points: Float32Array): numbe
 }
 
 /** Whole columns of the map, picked by a hash, so that the sample is as dense as the map. */
-function sampleColumns(points: Float32Array): Float32Array {
+export function sampleColumns(points: Float32Array): Float32Array {
   const share = (3 * SAMPLE_POINTS) / points.length;
   if (share > 0.5) return points;
   const sample = new Float32Array(Math.min(points.length, 12 * SAMPLE_POINTS));

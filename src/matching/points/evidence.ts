@@ -10,7 +10,7 @@ import { type ScanSample, writePose } from './scan-sample.js';
 /** Nothing but a wrong pose or a removed object puts a beam through a surface, so it costs more than a miss. */
 const THROUGH_PENALTY = 2;
 
-/** A pose, measured from the map's origin, and its score. */
+/** A pose in the level frame, and its score. */
 export interface Place {
   readonly pose: Pose;
   readonly score: number;

@@ -22,7 +22,7 @@ export class PlaceList {
   constructor(
     private readonly refinement: Refinement,
     private readonly evidence: Evidence,
-    /** Its window is measured from the map's origin. */
+    /** Its window is in the level frame. */
     private readonly request: Pick<SearchRequest, 'window' | 'leadNats' | 'leastScore'>,
   ) {}
 

@@ -1,5 +1,5 @@
 // Scan to distance field: Gauss-Newton in 6 DoF under a robust loss, from a coarse field to the finest.
-// Poses are measured from the map's origin.
+// Poses are in the level frame.
 import { solveSymmetric } from '../../geometry/matrix.js';
 import { add, fromRotationVector, multiply, norm, normalize, type Pose, type Vec3 } from '../../geometry/pose.js';
 import { PAIR_BYTES } from '../../kernels/cloud.js';

@@ -80,7 +80,7 @@ export class SearchJob {
   }
 
   /**
-   * Sets up the search, and returns the tile x, y, z of its patches. The window is measured from the map's origin,
+   * Sets up the search, and returns the tile x, y, z of its patches. The window is in the level frame,
    * and reaches `riseMetres` up and down.
    */
   aim(chosen: SearchPoints, window?: PoseWindow, riseMetres = window?.metres): Int32Array {

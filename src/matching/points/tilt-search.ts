@@ -28,7 +28,7 @@ export interface TiltSearchParts {
   readonly scan: Scan;
   readonly list: PlaceList;
   readonly effort: Effort;
-  /** Measured from the map's origin. */
+  /** In the level frame. */
   readonly window?: PoseWindow;
 }
 
