@@ -13,10 +13,10 @@ import type { Searching } from './points/place-search.js';
 import { Refinement } from './points/refinement.js';
 import { ScanSample } from './points/scan-sample.js';
 import { SearchJob } from './points/search-job.js';
-import { TiltSearch } from './points/tilt-search.js';
+import { TiltSearch, type TiltSearchParts } from './points/tilt-search.js';
 import { upOf } from './points/tilts.js';
+import { searchView } from './points/view-search.js';
 
-const MAX_MATCHES = 16;
 /** In a window, what a place at the edge must gain over one in the middle. */
 const EDGE_PENALTY = 0.02;
 const BUDGET_NODES = { least: 2_000_000, perPatch: 1500, tracking: 100_000 };
@@ -57,7 +57,7 @@ export class PointMatcher implements MapMatcher {
       const near = evidence.score(pose);
       const list = new PlaceList(refinement, evidence, { window, leastScore: near.score - EDGE_PENALTY });
       list.places.push(near);
-      const search = this.tiltSearch(scan, list, new Effort(BUDGET_NODES.tracking), window);
+      const search = new TiltSearch(this.partsFor(scan, list, new Effort(BUDGET_NODES.tracking), window));
       this.finish(search.near(upOf(predicted.orientation)));
       const merit = (place: Place): number =>
         place.score - EDGE_PENALTY * (metresBetween(place.pose, predicted) / Math.max(1, window.metres)) ** 2;
@@ -72,34 +72,29 @@ export class PointMatcher implements MapMatcher {
   }
 
   /** `locate`, for a caller that works out the batches itself. Nothing else may use the matcher meanwhile. */
-  *search(
-    scan: Scan,
-    { levelFromBase, tiltIsKnown, leadNats, leastScore, deadlineMs, ...request }: SearchRequest,
-  ): Searching<SearchResult> {
+  *search(scan: Scan, request: SearchRequest): Searching<SearchResult> {
     const patches = Math.max(...this.map.tiers.map((tier) => tier.patches.count));
-    const effort = new Effort(Math.max(BUDGET_NODES.least, BUDGET_NODES.perPatch * patches), deadlineMs);
+    const effort = new Effort(Math.max(BUDGET_NODES.least, BUDGET_NODES.perPatch * patches), request.deadlineMs);
     const window = request.window && this.frame.toLevel(request.window);
-    const list = new PlaceList(this.refinement, this.evidence, { window, leadNats, leastScore });
-    const expected = upOf(levelFromBase ?? window?.mapFromBase.orientation ?? IDENTITY.orientation);
-    const search = this.tiltSearch(scan, list, effort, window);
-    const openScore = yield* window || tiltIsKnown ? search.near(expected) : search.widening(expected);
+    const list = new PlaceList(this.refinement, this.evidence, { ...request, window });
+    const expected = upOf(request.levelFromBase ?? window?.mapFromBase.orientation ?? IDENTITY.orientation);
+    const openScore = yield* searchView(this.partsFor(scan, list, effort, window), expected, request);
 
-    const rivals = list.places.filter(({ score }) => score >= list.soughtScore);
+    const { rivals } = list;
     if (rivals.length > 0) this.sample.load(scan, rivals[0].pose.orientation);
     const matches = rivals
-      .slice(0, MAX_MATCHES)
       .map((place, i) => this.frame.toMap(this.evidence.match(i === 0 ? this.refinement.polish(place) : place.pose)))
       .sort((a, b) => b.score - a.score);
     return {
       matches,
-      unlistedScore: Math.max(openScore, list.soughtScore, rivals.at(MAX_MATCHES)?.score ?? 0),
+      unlistedScore: Math.max(openScore, list.unlistedScore),
       complete: openScore <= Math.max(list.bestScore, list.soughtScore),
       nodesExpanded: effort.nodesExpanded,
     };
   }
 
-  private tiltSearch(scan: Scan, list: PlaceList, effort: Effort, window?: PoseWindow): TiltSearch {
-    return new TiltSearch({ tiers: this.map.tiers, job: this.job, sample: this.sample, scan, list, effort, window });
+  private partsFor(scan: Scan, list: PlaceList, effort: Effort, window?: PoseWindow): TiltSearchParts {
+    return { tiers: this.map.tiers, job: this.job, sample: this.sample, scan, list, effort, window };
   }
 
   private finish<Result>(searching: Searching<Result>): Result {

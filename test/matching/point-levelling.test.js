@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
 import { transformPoints } from '../../dist/geometry/cloud.js';
 import { compose, dot, fromRotationVector, rotate, scale, unit } from '../../dist/geometry/pose.js';
+import { DEGREE } from '../../dist/geometry/scalars.js';
 import { preparePointMap } from '../../dist/map/point-map.js';
 import { PointMatcher } from '../../dist/matching/point-matcher.js';
 import { movedBy } from '../../dist/matching/points/refinement.js';
 import { assertPoseClose } from '../support/assertions.js';
 import { box, clutteredHall, floor, hall, mapOf, poseAt, scannerOf } from '../support/point-scenes.js';
 
-const DEGREE = Math.PI / 180;
 const UP = [0, 0, 1];
 const tiltOf = (degrees, axis = [1, 2, 0]) => ({
   position: [0, 0, 0],

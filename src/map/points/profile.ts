@@ -1,5 +1,6 @@
 // How a map's surfaces are spread along an axis, which tells ground from sky and a floor from a wall.
 import { cross, dot, unit, type Vec3 } from '../../geometry/pose.js';
+import { quantile } from './quantile.js';
 
 const LEVEL_COSINE = Math.cos(Math.PI / 12);
 /** Heights are compared within columns this wide, so that hills don't count. */
@@ -48,9 +49,6 @@ export class Profile {
     this.clutterLean = side * leanOf(fromGround.map((metres) => tallest / 2 - metres));
   }
 }
-
-const quantile = (values: number[], share: number): number =>
-  Float64Array.from(values).sort()[Math.floor(share * values.length)];
 
 function columnsOf(facets: Facet[], up: Vec3): Iterable<Facet[]> {
   const east = unit(cross(up, Math.abs(up[0]) < 0.5 ? [1, 0, 0] : [0, 1, 0]));

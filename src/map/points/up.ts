@@ -2,11 +2,11 @@
 // any way. Turning a level map would do more harm than leaving a crooked one, so every doubt goes to the file's z.
 import { symmetricEigen } from '../../geometry/matrix.js';
 import { cross, dot, norm, scale, unit, type Vec3 } from '../../geometry/pose.js';
+import { DEGREE } from '../../geometry/scalars.js';
 import { FLAT, normalOf } from '../../kernels/cloud.js';
 import type { Surfels } from './surfels.js';
 import { type Facet, isLevel, Profile } from './profile.js';
 
-const DEGREE = Math.PI / 180;
 const FILE_UP: Vec3 = [0, 0, 1];
 const MAX_FACETS = 3000;
 /** With fewer flat facets, or all but this share of its facets facing one way, a map shows no way up. */

@@ -10,6 +10,11 @@ export class Effort {
     this.deadline = deadlineMs === undefined ? undefined : performance.now() + deadlineMs;
   }
 
+  /** Each stage has a budget of its own, so that a fruitless one can't starve the next. */
+  allow(nodes: number): void {
+    this.budgetNodes = this.nodesExpanded + nodes;
+  }
+
   get isLate(): boolean {
     return this.deadline !== undefined && performance.now() > this.deadline;
   }

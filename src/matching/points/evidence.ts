@@ -9,6 +9,8 @@ import { type ScanSample, writePose } from './scan-sample.js';
 
 /** Nothing but a wrong pose or a removed object puts a beam through a surface, so it costs more than a miss. */
 const THROUGH_PENALTY = 2;
+/** Thinning a map widens its voxels, but hardly moves its planes. So past this, the tolerance grows more slowly. */
+const ROUGHNESS_METRES = 0.16;
 
 /** A pose in the level frame, and its score. */
 export interface Place {
@@ -22,6 +24,7 @@ export class Evidence {
   private readonly pose: Float32Array;
   private readonly counts: Uint32Array;
   private readonly constraints: Constraints;
+  private readonly toleranceMetres: number;
 
   constructor(
     private readonly space: Workspace,
@@ -33,6 +36,8 @@ export class Evidence {
     this.fieldList.set([0, 1, fields.length - 1].map((level) => fields[level].address));
     this.pose = space.arena.array(Float32Array, 16);
     this.counts = space.arena.array(Uint32Array, 4);
+    const { scaleMetres } = refinement.finalStage;
+    this.toleranceMetres = Math.min(scaleMetres, Math.max(ROUGHNESS_METRES, scaleMetres / 2));
     this.constraints = new Constraints(space, fields[0].voxelMetres, sample, refinement);
   }
 
@@ -64,7 +69,7 @@ export class Evidence {
       sample.beamStarts.byteOffset,
       sample.fitCount,
       this.pose.byteOffset,
-      this.refinement.finalStage.scaleMetres,
+      this.toleranceMetres,
       counts.byteOffset,
     );
     const [onSurface, throughSurface, unmapped] = Array.from(counts, (count) => count / Math.max(1, sample.fitCount));

@@ -3,11 +3,14 @@ import { metresBetween, type Pose, radiansBetween, subtract, wrapAngle, yawOf } 
 import { scoreToClear } from '../divergence.js';
 import type { PoseWindow, SearchRequest } from '../matcher.js';
 import type { Evidence, Place } from './evidence.js';
-import { type Refinement, SCREENING } from './refinement.js';
+import { FALSE_MINIMUM_METRES, type Refinement, SCREENING } from './refinement.js';
 
+/** The true place scores this much of what is mapped, unless the scene has changed. */
+export const GOOD_SCORE = 0.75;
+const MAX_RIVALS = 16;
 /** A rival's misfit is at most this many times the best's, each counted from a little above a perfect score. */
 const RIVAL = { misfitRatio: 1.5, fromScore: 1.1 };
-/** The ground alone scores about this much anywhere. */
+/** The ground alone scores about this much of what is mapped, anywhere. */
 const LEAST_SCORE = 0.3;
 const SAME_PLACE = { metres: 0.3, radians: 0.05 };
 /** A coarse stage judges by few points, so it may fall this far short of the final score. */
@@ -18,6 +21,7 @@ const WINDOW_SLACK = { metres: 0.3, radians: 0.03 };
 export class PlaceList {
   /** Best first. */
   readonly places: Place[] = [];
+  private mostSoughtScore = 1;
 
   constructor(
     private readonly refinement: Refinement,
@@ -30,13 +34,54 @@ export class PlaceList {
     return this.places.at(0)?.score ?? 0;
   }
 
+  /** The runner-up's score, or that below which the best is clear. */
+  get clearScore(): number {
+    return scoreToClear(this.bestScore, 1 - this.mappedShare, this.places.at(1)?.score ?? 0, this.request.leadNats);
+  }
+
   /** Nothing that scores less is sought: all rivals are, and failing those the runner-up, until the best is clear. */
   get soughtScore(): number {
-    const { leadNats, leastScore = 0 } = this.request;
-    const best = this.bestScore;
-    const rival = RIVAL.fromScore - RIVAL.misfitRatio * (RIVAL.fromScore - best);
-    const clear = scoreToClear(best, this.places.at(0)?.unmapped ?? 0, this.places.at(1)?.score ?? 0, leadNats);
-    return Math.max(LEAST_SCORE, leastScore, Math.min(rival, clear));
+    const mapped = this.bestFitsWhereMapped ? this.mappedShare : 1;
+    const rival = RIVAL.fromScore * mapped - RIVAL.misfitRatio * (RIVAL.fromScore * mapped - this.bestScore);
+    const wanted = Math.min(rival, this.clearScore, this.mostSoughtScore);
+    return Math.max(LEAST_SCORE * mapped, this.request.leastScore ?? 0, wanted);
+  }
+
+  /** The places to report, best first. */
+  get rivals(): Place[] {
+    const { soughtScore } = this;
+    return this.places.filter(({ score }) => score >= soughtScore).slice(0, MAX_RIVALS);
+  }
+
+  /** What a place may score that was passed over, or left out of `rivals`. */
+  get unlistedScore(): number {
+    return Math.max(this.soughtScore, this.places.at(MAX_RIVALS)?.score ?? 0);
+  }
+
+  /** Of the view, at the best place. */
+  get mappedShare(): number {
+    return 1 - (this.places.at(0)?.unmapped ?? 0);
+  }
+
+  get bestFitsWhereMapped(): boolean {
+    return this.bestScore > GOOD_SCORE * this.mappedShare;
+  }
+
+  /** An empty list for a part of the view, whose scores are on another scale. */
+  forPart(): PlaceList {
+    return new PlaceList(this.refinement, this.evidence, { ...this.request, leastScore: undefined });
+  }
+
+  seekDownTo(score: number): void {
+    this.mostSoughtScore = score;
+  }
+
+  /** Takes in a pose that a part of the view has settled. Returns its place, new or known. */
+  adopt(start: Pose): Place {
+    // A coarse field reaches past the edge of the map, and would draw the unmapped points to it.
+    const stages = this.refinement.stagesFrom(0, SCREENING);
+    const pose = stages.reduce((from, stage) => this.refinement.descend(from, stage).pose, start);
+    return this.insert(this.evidence.score(pose));
   }
 
   near(pose: Pose, metres: number, radians: number): Place | undefined {
@@ -58,7 +103,14 @@ export class PlaceList {
       if (stage !== stages.at(-1) && refined.inlierShare < this.soughtScore - SCREEN_SLACK) return undefined;
     }
     if (window && !isInside(pose, window)) return undefined;
-    const place = this.evidence.score(pose);
+    return this.insert(this.evidence.score(pose));
+  }
+
+  /** Returns the better of it and its false minimum, or its true one, if that is known. */
+  private insert(place: Place): Place {
+    const twin = this.near(place.pose, FALSE_MINIMUM_METRES, SAME_PLACE.radians);
+    if (twin && twin.score >= place.score) return twin;
+    if (twin) this.places.splice(this.places.indexOf(twin), 1);
     this.places.push(place);
     this.places.sort((a, b) => b.score - a.score);
     return place;

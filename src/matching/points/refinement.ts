@@ -32,7 +32,7 @@ export interface NormalEquations {
 export const SCREENING = [128, 384, 1024];
 const THOROUGH = [2048, 2048, Infinity];
 /** A sparse map has false minima a little way from the true one. Polishing looks this far for a better. */
-const POLISH_METRES = 0.5;
+export const FALSE_MINIMUM_METRES = 0.5;
 const UNBEATABLE_SCORE = 0.99;
 const MAX_ITERATIONS = 10;
 /** A stage ends once a step moves the points by less than this share of its scale. */
@@ -118,7 +118,7 @@ export class Refinement {
   polish({ pose: screened, score }: { pose: Pose; score: number }): Pose {
     const kept = this.descend(screened, this.finalStage).pose;
     if (score >= UNBEATABLE_SCORE) return kept;
-    const redone = this.refine(screened, POLISH_METRES);
+    const redone = this.refine(screened, FALSE_MINIMUM_METRES);
     const closeness = (pose: Pose): number => this.linearize(pose, this.finalStage).closeness;
     return closeness(redone) > closeness(kept) ? redone : kept;
   }

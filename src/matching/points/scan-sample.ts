@@ -71,6 +71,7 @@ export class ScanSample {
   private readonly pose: Float32Array;
   private readonly cells: number;
   private readonly moments: number;
+  private readonly mergedPlaces = new Map<number, number>();
   private keptCount = 0;
   private voxelMetres = 0;
   private scan: Scan | undefined;
@@ -100,7 +101,15 @@ export class ScanSample {
     this.up = up;
     this.sort(worldFromBase);
     this.mix();
-    this.findBeamStarts(scan);
+    this.writeBeamStarts(this.points.subarray(0, 3 * this.count), this.beamStarts);
+  }
+
+  /** Some of the sample's points, as a view that needs no thinning. */
+  viewOf(chosen: Vec3[]): Scan {
+    const points = Float32Array.from(chosen.flat());
+    const beamStarts = new Float32Array(points.length);
+    this.writeBeamStarts(points, beamStarts);
+    return { points, beamStarts, sensorPosition: this.sensorPosition };
   }
 
   private thin(scan: Scan): void {
@@ -115,6 +124,8 @@ export class ScanSample {
     this.probe(count);
     this.voxelMetres = clamp(VOXEL.perRange * this.medianRangeMetres, VOXEL.leastMetres, VOXEL.mostMetres);
     this.keptCount = scan.beamStarts ? count : this.keepSurfaces(count);
+    this.mergedPlaces.clear();
+    for (let i = 0; scan.beamStarts && i < scan.points.length; i += 3) this.mergedPlaces.set(keyAt(scan.points, i), i);
   }
 
   /** Thins one raw sweep, and drops its fog and its stray points. Returns how many are left. */
@@ -174,16 +185,11 @@ export class ScanSample {
   }
 
   /** The kernels reorder the points, so those of a merged view are found again by their coordinates. */
-  private findBeamStarts({ points, beamStarts, sensorPosition }: Scan): void {
-    if (!beamStarts) {
-      for (let i = 0; i < 3 * this.count; i++) this.beamStarts[i] = sensorPosition[i % 3];
-      return;
-    }
-    const places = new Map<number, number>();
-    for (let i = 0; i < points.length; i += 3) places.set(keyAt(points, i), i);
-    for (let i = 0; i < 3 * this.count; i += 3) {
-      const from = places.get(keyAt(this.points, i)) ?? 0;
-      for (let axis = 0; axis < 3; axis++) this.beamStarts[i + axis] = beamStarts[from + axis];
+  private writeBeamStarts(points: Float32Array, starts: Float32Array): void {
+    const merged = this.scan?.beamStarts;
+    for (let i = 0; i < points.length; i += 3) {
+      const from = (merged && this.mergedPlaces.get(keyAt(points, i))) ?? 0;
+      for (let axis = 0; axis < 3; axis++) starts[i + axis] = (merged ?? this.sensorPosition)[from + axis];
     }
   }
 }

@@ -1,6 +1,7 @@
 // The few points that the search scores, the pivot that they turn about, and the tier that suits their spread.
 import { transformPoints } from '../../geometry/cloud.js';
 import type { Quat, Vec3 } from '../../geometry/pose.js';
+import { quantile } from '../../map/points/quantile.js';
 import { Channel, REACH_CELLS, type SearchTier } from '../../map/points/search-tier.js';
 import { pointAt, type ScanSample } from './scan-sample.js';
 
@@ -105,6 +106,3 @@ function floorOf(lying: Vec3[], cellMetres: number): Vec3[] {
 
 const repeated = (points: Vec3[], count: number): Vec3[] =>
   Array.from({ length: points.length > 0 ? count : 0 }, (_, i) => points[i % points.length]);
-
-const quantile = (values: number[], share: number): number =>
-  Float64Array.from(values).sort()[Math.floor(share * values.length)];

@@ -35,17 +35,20 @@ export interface TiltSearchParts {
 /** Each search returns the score that a place it did not get to may have. */
 export class TiltSearch {
   private readonly searches: { up: Vec3; search: PlaceSearch }[] = [];
+  private openAtExpected = 1;
+  /** Whether the scan has a plane that is level as expected. */
+  private seemsLevel = false;
 
   constructor(private readonly parts: TiltSearchParts) {}
 
   *near(expected: Vec3): Searching<number> {
-    const open = yield* this.at(expected, MAX_MISSES);
-    return this.fits ? yield* this.atBest() : open;
+    this.openAtExpected = yield* this.at(expected, MAX_MISSES);
+    return this.fits ? yield* this.atBest() : this.openAtExpected;
   }
 
-  *widening(expected: Vec3): Searching<number> {
+  /** At the expected tilt, and at those that the scan's planes suggest. */
+  *suggested(expected: Vec3, budgetNodes: number): Searching<number> {
     const { sample, effort } = this.parts;
-    const budget = effort.budgetNodes;
     yield* this.at(expected, PROBE_MISSES);
     if (sample.isSinglePlane || (this.convinces && isNear(this.bestUp, expected, MILD_TILT_RADIANS))) {
       return yield* this.near(expected);
@@ -53,23 +56,41 @@ export class TiltSearch {
 
     // A plane that is level as expected suggests a changed scene more than a wrong tilt.
     const guesses = upsOfPlanes(sample, expected);
-    const seemsLevel = guesses.length > 0 && isNear(guesses[0], expected, TILT_REACH_RADIANS);
-    // Each stage has a budget of its own, so that a fruitless one can't starve the next.
-    const allow = (share: number): number => (effort.budgetNodes = effort.nodesExpanded + share * budget);
-    allow(0.5);
-    if (!seemsLevel) yield* this.probeAll(guesses);
-    allow(1);
+    this.seemsLevel = guesses.length > 0 && isNear(guesses[0], expected, TILT_REACH_RADIANS);
+    effort.allow(budgetNodes / 2);
+    if (!this.seemsLevel) yield* this.probeAll(guesses);
+    effort.allow(budgetNodes);
     const isElsewhere = this.convinces && !isNear(this.bestUp, expected, TILT_REACH_RADIANS);
-    const open = isElsewhere ? 1 : yield* this.at(expected, MAX_MISSES);
-    allow(0.5);
-    if (seemsLevel) yield* this.probeAll(guesses);
-    for (const up of upsAround(expected)) {
-      if (this.fits) break;
-      if (effort.isSpent) return 1;
+    if (!isElsewhere) this.openAtExpected = yield* this.at(expected, MAX_MISSES);
+    effort.allow(budgetNodes / 2);
+    if (this.seemsLevel) yield* this.probeAll(guesses);
+    return yield* this.settle(expected, budgetNodes);
+  }
+
+  /** Goes on from `suggested` in rings of tilts, until something fits. A scan that seems level is not worth it. */
+  *around(expected: Vec3, budgetNodes: number): Searching<number> {
+    const { effort } = this.parts;
+    effort.allow(budgetNodes / 2);
+    for (const up of this.seemsLevel ? [] : upsAround(expected)) {
+      if (this.fits || effort.isSpent) break;
       yield* this.at(up, PROBE_MISSES, TILT_REACH_RADIANS / 2);
     }
-    if (!this.fits || isNear(this.bestUp, expected, TILT_REACH_RADIANS)) return open;
-    allow(1);
+    return yield* this.settle(expected, budgetNodes);
+  }
+
+  /** Rivals are tilted as the best is, and refinement may have taken that out of the reach of any search so far. */
+  atBest(): Searching<number> {
+    return this.at(this.bestUp, MAX_MISSES);
+  }
+
+  get fits(): boolean {
+    return this.parts.list.bestScore >= FITTING_SCORE;
+  }
+
+  private *settle(expected: Vec3, budgetNodes: number): Searching<number> {
+    if (!this.fits) return 1;
+    if (isNear(this.bestUp, expected, TILT_REACH_RADIANS)) return this.openAtExpected;
+    this.parts.effort.allow(budgetNodes);
     const openAtBest = yield* this.atBest();
     // Once the expected tilt is given up, a fair fit says nothing against a good one at a tilt that was not tried.
     return this.convinces || isNear(this.bestUp, expected, MILD_TILT_RADIANS) ? openAtBest : 1;
@@ -79,22 +100,14 @@ export class TiltSearch {
     return upOf(this.parts.list.places[0].pose.orientation);
   }
 
-  private get fits(): boolean {
-    return this.parts.list.bestScore >= FITTING_SCORE;
-  }
-
   private get convinces(): boolean {
     const { bestScore, places } = this.parts.list;
     const isAlone = bestScore - (places.at(1)?.score ?? 0) >= CONVINCING.leadOverNext;
     return bestScore >= (isAlone ? CONVINCING.score : CONVINCING.scoreAmongEquals);
   }
 
-  /** Rivals are tilted as the best is, and refinement may have taken that out of the reach of any search so far. */
-  private atBest(): Searching<number> {
-    return this.at(this.bestUp, MAX_MISSES);
-  }
-
-  private *probeAll(ups: Vec3[]): Searching<void> {
+  /** A shallow search at each tilt, until a place convinces. */
+  *probeAll(ups: Vec3[]): Searching<void> {
     for (const up of ups) {
       if (this.convinces || this.parts.effort.isSpent) return;
       yield* this.at(up, PROBE_MISSES, TILT_REACH_RADIANS / 2);

@@ -9,6 +9,8 @@ const SLACK_PER_METRE: f32 = 0.002;
 const GRAZING_SINE: f32 = 0.2;
 /** How far behind a surface a beam must end to have gone through it. */
 const THROUGH_METRES: f32 = 0.3;
+/** How far in front of a surface space is taken as known. */
+const FREE_METRES: f32 = 20;
 const SAME_PLANE_COSINE: f32 = 0.94;
 
 /**
@@ -32,17 +34,27 @@ export function judge(
     const sensor = f32x4.add(Vector.rotate(pose, v128.load(starts + i * 12)), v128.load(pose, 48));
     const beam = f32x4.sub(point, sensor);
     const range = sqrt(Vector.dot(beam, beam));
+    const direction = Vector.scale(beam, 1 / range);
     let field = load<u32>(fields);
     let plane = Field.plane(field, point);
     if (!plane) plane = Field.plane((field = load<u32>(fields, 4)), point);
     // A rough surface scatters about its plane.
     const tolerance = (plane & FLAT ? metres : 2 * metres) + SLACK_PER_METRE * range;
     const coarsest = load<u32>(fields, 8);
-    if (crossesSurface(load<u32>(fields), coarsest, sensor, Vector.scale(beam, 1 / range), range)) through++;
+    if (crossesSurface(load<u32>(fields), coarsest, sensor, direction, range)) through++;
     else if (plane && abs(Field.metres(field, plane, point)) < tolerance) onSurface++;
-    else if (!Field.plane(coarsest, point)) unmapped++;
+    else if (!Field.plane(coarsest, point) || !meetsMap(load<u32>(fields, 4), point, direction)) unmapped++;
   }
   v128.store(counts, i32x4(onSurface, through, unmapped, 0));
+}
+
+/** Space is known to be free only in front of a surface. Just past the edge of a cropped map, a beam would meet none. */
+function meetsMap(field: usize, end: v128, direction: v128): bool {
+  const voxel = Table.metres(field);
+  for (let along = -THROUGH_METRES; along < FREE_METRES; along += voxel) {
+    if (Field.plane(field, f32x4.add(end, Vector.scale(direction, along))) & OCCUPIED) return true;
+  }
+  return false;
 }
 
 /** Only planes stop a beam, since it may pass through foliage and beside poles and edges. */
