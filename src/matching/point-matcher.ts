@@ -83,11 +83,12 @@ export class PointMatcher implements MapMatcher {
     const { rivals } = list;
     if (rivals.length > 0) this.sample.load(scan, rivals[0].pose.orientation);
     const matches = rivals
-      .map((place, i) => this.frame.toMap(this.evidence.match(i === 0 ? this.refinement.polish(place) : place.pose)))
+      .map((place, i) => this.evidence.match(i === 0 ? this.refinement.polish(place) : place.pose))
       .sort((a, b) => b.score - a.score);
+    const ridgeScores = matches.map((match) => this.evidence.scoreAlongRidges(match));
     return {
-      matches,
-      unlistedScore: Math.max(openScore, list.unlistedScore),
+      matches: matches.map((match) => this.frame.toMap(match)),
+      unlistedScore: Math.max(openScore, list.unlistedScore, ...ridgeScores),
       complete: openScore <= Math.max(list.bestScore, list.soughtScore),
       nodesExpanded: effort.nodesExpanded,
     };

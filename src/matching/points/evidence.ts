@@ -4,13 +4,15 @@ import type { DistanceField } from '../../map/point-map.js';
 import type { Workspace } from '../../map/points/voxel-table.js';
 import type { Fit, Match } from '../matcher.js';
 import { Constraints, type Direction } from './constraints.js';
-import type { Refinement } from './refinement.js';
+import { FALSE_MINIMUM_METRES, movedBy, type Refinement } from './refinement.js';
 import { type ScanSample, writePose } from './scan-sample.js';
 
 /** Nothing but a wrong pose or a removed object puts a beam through a surface, so it costs more than a miss. */
 const THROUGH_PENALTY = 2;
 /** Thinning a map widens its voxels, but hardly moves its planes. So past this, the tolerance grows more slowly. */
 const ROUGHNESS_METRES = 0.16;
+/** With less, the few points that face a direction can settle on other surfaces. */
+const FIRM_SUPPORT = 10;
 
 /** A pose in the level frame, and its score. */
 export interface Place {
@@ -58,6 +60,17 @@ export class Evidence {
     const pose = prediction ? constraints.withoutOpenMovement(refined, prediction, directions) : refined;
     const fit = { ...this.judge(pose), weakestSupport: isHeightOpen ? 0 : Math.min(...supports) };
     return { mapFromBase: pose, information: constraints.information(equations, directions), fit, score: scoreOf(fit) };
+  }
+
+  /** The best score at the edge of a place, along its weak shifts. Refinement may stop anywhere on such a ridge. */
+  scoreAlongRidges({ mapFromBase: pose, fit }: Match): number {
+    if (fit.weakestSupport >= FIRM_SUPPORT) return 0;
+    const { hessian } = this.refinement.linearize(pose, this.refinement.finalStage);
+    const directions = this.constraints.directions(pose, hessian, this.sample.isSinglePlane ? [0, 1] : [0, 1, 2]);
+    const steps = directions
+      .filter(({ support }) => support < FIRM_SUPPORT)
+      .flatMap(({ way }) => [-1, 1].map((sign) => way.map((part) => sign * FALSE_MINIMUM_METRES * part)));
+    return Math.max(0, ...steps.map((step) => this.score(movedBy(pose, step)).score));
   }
 
   private judge(pose: Pose): Omit<Fit, 'weakestSupport'> {
