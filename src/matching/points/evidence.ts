@@ -1,5 +1,5 @@
 // What a scan says for a pose: its fit, its score and its information.
-import type { Pose } from '../../geometry/pose.js';
+import { metresBetween, type Pose } from '../../geometry/pose.js';
 import type { DistanceField } from '../../map/point-map.js';
 import type { Workspace } from '../../map/points/voxel-table.js';
 import type { Fit, Match } from '../matcher.js';
@@ -62,7 +62,7 @@ export class Evidence {
     return { mapFromBase: pose, information: constraints.information(equations, directions), fit, score: scoreOf(fit) };
   }
 
-  /** The best score at the edge of a place, along its weak shifts. Refinement may stop anywhere on such a ridge. */
+  /** The best score at the edge of a place, along the weak shifts from which refinement does not lead back. */
   scoreAlongRidges({ mapFromBase: pose, fit }: Match): number {
     if (fit.weakestSupport >= FIRM_SUPPORT) return 0;
     const { hessian } = this.refinement.linearize(pose, this.refinement.finalStage);
@@ -70,7 +70,10 @@ export class Evidence {
     const steps = directions
       .filter(({ support }) => support < FIRM_SUPPORT)
       .flatMap(({ way }) => [-1, 1].map((sign) => way.map((part) => sign * FALSE_MINIMUM_METRES * part)));
-    return Math.max(0, ...steps.map((step) => this.score(movedBy(pose, step)).score));
+    const comesBack = (edge: Pose): boolean =>
+      metresBetween(this.refinement.refine(edge, FALSE_MINIMUM_METRES), pose) < this.toleranceMetres;
+    const edges = steps.map((step) => movedBy(pose, step)).filter((edge) => !comesBack(edge));
+    return Math.max(0, ...edges.map((edge) => this.score(edge).score));
   }
 
   private judge(pose: Pose): Omit<Fit, 'weakestSupport'> {
