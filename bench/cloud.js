@@ -2,11 +2,10 @@
 import { join } from 'node:path';
 import { readMap } from '../dist/formats/map-file.js';
 import { readWorld } from '../dist/formats/world/world-file.js';
-import { metresBetween, radiansBetween } from '../dist/geometry/pose.js';
+import { metresBetween, radiansBetween, movedBy } from '../dist/geometry/pose.js';
 import { Random } from '../dist/geometry/random.js';
 import { preparePointMap } from '../dist/map/point-map.js';
 import { PointMatcher } from '../dist/matching/point-matcher.js';
-import { movedBy } from '../dist/matching/points/refinement.js';
 import { WAREHOUSE_WORLD } from '../dist/runtime/bundled.js';
 import { DrivingArea } from '../dist/sim/driving-area.js';
 import { gridOfWorld, pointMapOfWorld } from '../dist/sim/mapping.js';

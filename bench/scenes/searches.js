@@ -1,5 +1,5 @@
 // Timing a point matcher's searches stage by stage.
-import { judgeSearch } from '../../dist/localizer/confidence.js';
+import { SingleView } from '../../dist/localizer/belief/single-view.js';
 import { TRUSTED_CONFIDENCE } from '../../dist/localizer/types.js';
 import { isRight, isWrong, poseError } from '../../test/support/figures.js';
 import { quantile } from '../support.js';
@@ -7,7 +7,8 @@ import { quantile } from '../support.js';
 /** `matcher.locate`, with a clock on the set-up before the first batch, on the batches, and on what lies between. */
 function timedSearch(matcher, scan) {
   const start = performance.now();
-  const search = matcher.search(scan, {});
+  const view = new SingleView(scan, false);
+  const search = matcher.search(scan, view.request);
   let step = search.next();
   const setupMs = performance.now() - start;
   let [treeMs, lookups] = [0, 0];
@@ -18,7 +19,7 @@ function timedSearch(matcher, scan) {
     lookups += result.lookups;
     step = search.next(result);
   }
-  const [best] = judgeSearch(step.value);
+  const [best] = view.judge(step.value);
   return { best, nodes: step.value.nodesExpanded, lookups, setupMs, treeMs, ms: performance.now() - start };
 }
 

@@ -1,5 +1,11 @@
 // Small dense matrices, row-major.
 
+export function inner(a: ArrayLike<number>, b: ArrayLike<number>): number {
+  let sum = 0;
+  for (let i = 0; i < a.length; i++) sum += a[i] * b[i];
+  return sum;
+}
+
 export function diagonalMatrix(diagonal: readonly number[]): Float64Array {
   const n = diagonal.length;
   const matrix = new Float64Array(n * n);
@@ -12,8 +18,8 @@ export function diagonalMatrix(diagonal: readonly number[]): Float64Array {
  * Undefined unless the matrix is positive definite.
  */
 export function solveSymmetric(matrix: ArrayLike<number>, rightSides: ArrayLike<number>): number[] | undefined {
-  const n = Math.sqrt(matrix.length);
-  const columns = rightSides.length / n;
+  const n = Math.sqrt(matrix.length) | 0;
+  const columns = (rightSides.length / n) | 0;
   const lower: number[] = [];
   for (let i = 0; i < n; i++) {
     for (let j = 0; j < n; j++) {
@@ -47,11 +53,30 @@ export interface Eigen {
   readonly vectors: number[][];
 }
 
+/** Turns two runs of `count` values, each a `stride` apart, into each other. */
+function turn(
+  values: number[],
+  first: number,
+  second: number,
+  stride: number,
+  count: number,
+  cosine: number,
+  sine: number,
+): void {
+  for (let k = 0; k < count * stride; k += stride) {
+    const old = values[first + k];
+    values[first + k] = cosine * old - sine * values[second + k];
+    values[second + k] = sine * old + cosine * values[second + k];
+  }
+}
+
 /** Cyclic Jacobi rotations. */
 export function symmetricEigen(matrix: ArrayLike<number>): Eigen {
-  const n = Math.sqrt(matrix.length);
-  const a = Array.from(matrix);
-  const vectors = Array.from({ length: n }, (_, i) => Array.from({ length: n }, (_, j) => Number(i === j)));
+  const n = Math.sqrt(matrix.length) | 0;
+  // The matrix, and after it the vectors as rows.
+  const a: number[] = [];
+  for (let i = 0; i < n * n; i++) a.push(matrix[i]);
+  for (let i = 0; i < n * n; i++) a.push(i % (n + 1) ? 0 : 1);
   for (let sweep = 0, turned = true; turned && sweep < 50; sweep++) {
     turned = false;
     for (let p = 0; p < n; p++) {
@@ -63,17 +88,56 @@ export function symmetricEigen(matrix: ArrayLike<number>): Eigen {
         const tangent = (theta < 0 ? -1 : 1) / (Math.abs(theta) + Math.sqrt(theta * theta + 1));
         const cosine = 1 / Math.sqrt(tangent * tangent + 1);
         const sine = tangent * cosine;
-        const turn = (first: number[], i: number, second: number[], j: number): void => {
-          const old = first[i];
-          first[i] = cosine * old - sine * second[j];
-          second[j] = sine * old + cosine * second[j];
-        };
-        for (let k = 0; k < n; k++) turn(a, k * n + p, a, k * n + q);
-        for (let k = 0; k < n; k++) turn(a, p * n + k, a, q * n + k);
-        for (let k = 0; k < n; k++) turn(vectors[p], k, vectors[q], k);
+        turn(a, p, q, n, n, cosine, sine);
+        turn(a, p * n, q * n, 1, n, cosine, sine);
+        turn(a, (n + p) * n, (n + q) * n, 1, n, cosine, sine);
       }
     }
   }
-  const order = vectors.map((_, i) => i).sort((i, j) => a[i * n + i] - a[j * n + j]);
-  return { values: order.map((i) => a[i * n + i]), vectors: order.map((i) => vectors[i]) };
+  const [values, vectors]: [number[], number[][]] = [[], []];
+  for (let i = 0; i < n; i++) {
+    let at = i;
+    for (; at > 0 && values[at - 1] > a[i * n + i]; at--) [values[at], vectors[at]] = [values[at - 1], vectors[at - 1]];
+    values[at] = a[i * n + i];
+    vectors[at] = a.slice((n + i) * n, (n + i + 1) * n);
+  }
+  return { values, vectors };
+}
+
+/**
+ * For a symmetric 3 x 3 matrix given by its upper half, writes the unit eigenvector of the least eigenvalue, that
+ * value, and the middle one. In closed form, after Smith, "Eigenvalues of a symmetric 3 x 3 matrix" (1961).
+ */
+export function flattestAxis(
+  xx: number,
+  xy: number,
+  xz: number,
+  yy: number,
+  yz: number,
+  zz: number,
+  out: Float64Array,
+): void {
+  const mean = (xx + yy + zz) / 3;
+  let [a, b, c] = [xx - mean, yy - mean, zz - mean];
+  const spread = Math.sqrt((a * a + b * b + c * c + 2 * (xy * xy + xz * xz + yz * yz)) / 6);
+  const determinant = a * (b * c - yz * yz) - xy * (xy * c - yz * xz) + xz * (xy * yz - b * xz);
+  const angle = Math.acos(Math.max(-1, Math.min(1, determinant / (2 * spread ** 3) || 0))) / 3;
+  const least = mean + 2 * spread * Math.cos(angle + (2 * Math.PI) / 3);
+  out[3] = least;
+  out[4] = 2 * mean - least - 2 * spread * Math.cos(angle);
+  // Each column of the adjugate lies along the eigenvector. The one with the largest diagonal is the best conditioned.
+  a = xx - least;
+  b = yy - least;
+  c = zz - least;
+  const [ofX, ofY, ofZ] = [b * c - yz * yz, a * c - xz * xz, a * b - xy * xy];
+  const [ofXY, ofXZ, ofYZ] = [xz * yz - xy * c, xy * yz - b * xz, xy * xz - a * yz];
+  const isX = ofX >= ofY && ofX >= ofZ;
+  const isY = !isX && ofY >= ofZ;
+  const x = isX ? ofX : isY ? ofXY : ofXZ;
+  const y = isX ? ofXY : isY ? ofY : ofYZ;
+  const z = isX ? ofXZ : isY ? ofYZ : ofZ;
+  const length = Math.sqrt(x * x + y * y + z * z) || 1;
+  out[0] = x / length;
+  out[1] = y / length;
+  out[2] = z / length;
 }

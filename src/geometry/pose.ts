@@ -70,12 +70,27 @@ export function fromRotationVector(v: Vec3): Quat {
   return [v[0] * factor, v[1] * factor, v[2] * factor, Math.cos(angle / 2)];
 }
 
+/** Shifts a pose by the first three values and turns it by the rest, all along the axes of its outer frame. */
+export function movedBy({ position, orientation }: Pose, step: ArrayLike<number>): Pose {
+  return {
+    position: add(position, [step[0], step[1], step[2]]),
+    orientation: normalize(multiply(fromRotationVector([step[3], step[4], step[5]]), orientation)),
+  };
+}
+
 /** The shorter way round. */
 export function toRotationVector(q: Quat): Vec3 {
   const axis: Vec3 = [q[0], q[1], q[2]];
   const sine = norm(axis);
   const factor = sine < 1e-9 ? 2 : (2 * Math.atan2(sine, Math.abs(q[3]))) / sine;
   return scale(axis, q[3] < 0 ? -factor : factor);
+}
+
+/** The step that `movedBy` takes from one pose to another. */
+export function stepBetween(from: Pose, to: Pose): number[] {
+  const shift = subtract(to.position, from.position);
+  const turn = toRotationVector(multiply(to.orientation, conjugate(from.orientation)));
+  return [shift[0], shift[1], shift[2], turn[0], turn[1], turn[2]];
 }
 
 /** The rotation vector from one orientation to another, along the axes of the first. */

@@ -19,3 +19,9 @@ export function countLeading(length: number, passes: (index: number) => boolean)
   }
   return low;
 }
+
+/** The chance that a standard normal value exceeds `z`, to 0.3%: Börjesson and Sundberg's approximation (1979). */
+export function normalTail(z: number): number {
+  if (z < 0) return 1 - normalTail(-z);
+  return Math.exp((-z * z) / 2) / (Math.sqrt(2 * Math.PI) * (0.661 * z + 0.339 * Math.sqrt(z * z + 5.51)));
+}

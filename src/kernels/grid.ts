@@ -31,14 +31,23 @@ export interface GridFieldKernel {
     reach: number,
     grain: number,
   ): void;
-  useScan(xs: Address, ys: Address, tensors: Address, normals: Address, work: Address): void;
+  useScan(xs: Address, ys: Address, starts: Address, tensors: Address, normals: Address, work: Address): void;
   thinForeground(points: Address, count: number, sensor: Address, gap: number, width: number): number;
   thinSpecks(points: Address, count: number, sensor: Address, gap: number, reach: number, limit: number): number;
   thin(points: Address, count: number, side: number, limit: number, slots: Address): number;
-  spreadOut(points: Address, count: number, originX: number, originY: number, scale: number): void;
+  findNormals(points: Address, count: number, normals: Address): void;
+  spreadOut(
+    points: Address,
+    count: number,
+    originX: number,
+    originY: number,
+    scale: number,
+    xs: Address,
+    ys: Address,
+  ): void;
   place(count: number, x: number, y: number, cosine: number, sine: number): void;
   linearize(scaleSquared: number, out: Address): void;
-  countThrough(clear: number): number;
+  traceBeams(clear: number, patchCells: number): number;
   gatherEvidence(tolerance: number, out: Address): void;
   supportOf(shiftX: number, shiftY: number, turn: number): number;
 }

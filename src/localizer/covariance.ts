@@ -1,7 +1,21 @@
-import type { Vec3 } from '../geometry/pose.js';
+import { symmetricEigen } from '../geometry/matrix.js';
+import { type Quat, toRotationMatrix, type Vec3 } from '../geometry/pose.js';
 
 /** Errors in position and rotation come first in every state. */
 export const POSE_SIZE = 6;
+
+const AXES = { planar: [0, 1, 5], spatial: [0, 1, 2, 3, 4, 5] };
+/** Those of a pose's six axes that can change. */
+export const freeAxes = (planar: boolean): readonly number[] => (planar ? AXES.planar : AXES.spatial);
+
+/** Growth of less than a millimetre or a milliradian is not worth taking apart. */
+const NEGLIGIBLE_VARIANCE = 1e-6;
+
+/** Standard deviations of a pose's position and rotation. */
+export interface Spread {
+  readonly metres: number;
+  readonly radians: number;
+}
 
 /** Factors a positive semi-definite 6 x 6 matrix into rows whose outer products sum to it. */
 export function informationRows(information: ArrayLike<number>): number[][] {
@@ -26,6 +40,13 @@ export class Covariance {
     readonly size: number,
     readonly values: number[] = new Array<number>(size * size).fill(0.5).fill(0),
   ) {}
+
+  /** Of a pose that is as uncertain along each of its free axes. */
+  static ofSpread({ metres, radians }: Spread, planar: boolean): Covariance {
+    const covariance = new Covariance(POSE_SIZE);
+    for (const axis of freeAxes(planar)) covariance.add(axis, axis, (axis < 3 ? metres : radians) ** 2);
+    return covariance;
+  }
 
   clone(): Covariance {
     return new Covariance(this.size, this.values.slice());
@@ -64,6 +85,70 @@ export class Covariance {
     const { size, values } = this;
     for (let k = 0; k < size; k++) values[index * size + k] = values[k * size + index] = 0;
     values[index * size + index] = variance;
+  }
+
+  /** For two covariances of a pose: what this one has gained, in position and in rotation, leaving out what it lost. */
+  growthSince(earlier: Covariance): Covariance {
+    const growth = new Covariance(POSE_SIZE);
+    for (let block = 0; block < POSE_SIZE; block += 3) {
+      const change: number[] = [];
+      for (let i = block; i < block + 3; i++)
+        for (let j = block; j < block + 3; j++) change.push(this.at(i, j) - earlier.at(i, j));
+      if (Math.max(change[0], change[4], change[8]) < NEGLIGIBLE_VARIANCE) continue;
+      const { values, vectors } = symmetricEigen(change);
+      vectors.forEach((way, k) => {
+        for (let i = 0; i < 3 && values[k] > 0; i++)
+          for (let j = 0; j <= i; j++) growth.add(block + i, block + j, values[k] * way[i] * way[j]);
+      });
+    }
+    return growth;
+  }
+
+  /** Of a pose: at least the deviations along the worst directions, and at most 1.32 times those. */
+  spread(): Spread {
+    const size = (block: number): number => {
+      let squares = 0;
+      for (let i = block; i < block + 3; i++) for (let j = block; j < block + 3; j++) squares += this.at(i, j) ** 2;
+      return Math.sqrt(Math.sqrt(squares));
+    };
+    return { metres: size(0), radians: size(3) };
+  }
+
+  /** Adds a pose's covariance whose position and rotation are independent, after turning its axes. */
+  addTurned(other: Covariance, turn: Quat): void {
+    const r = toRotationMatrix(turn);
+    for (let block = 0; block < POSE_SIZE; block += 3) {
+      for (let k = 0; k < 3; k++) {
+        for (let l = 0; l < 3; l++) {
+          const value = other.at(block + k, block + l);
+          if (value === 0) continue;
+          for (let i = 0; i < 3; i++) {
+            for (let j = 0; j < 3; j++)
+              this.values[(block + i) * this.size + block + j] += r[3 * i + k] * value * r[3 * j + l];
+          }
+        }
+      }
+    }
+  }
+
+  /** Adds `gain` times v vᵀ. */
+  addOuter(v: readonly number[], gain: number): void {
+    for (let i = 0; i < v.length; i++)
+      for (let j = 0; j < v.length; j++) this.values[i * this.size + j] += gain * v[i] * v[j];
+  }
+
+  /** The pose's covariance times a row. */
+  times(row: readonly number[]): number[] {
+    const product = [0, 0, 0, 0, 0, 0];
+    for (let i = 0; i < POSE_SIZE; i++) for (let j = 0; j < POSE_SIZE; j++) product[i] += this.at(i, j) * row[j];
+    return product;
+  }
+
+  /** Of the error that a row reads from the pose. */
+  varianceOf(row: readonly number[]): number {
+    let variance = 0;
+    for (let i = 0; i < POSE_SIZE; i++) for (let j = 0; j < POSE_SIZE; j++) variance += row[i] * this.at(i, j) * row[j];
+    return variance;
   }
 
   poseBlock(): Covariance {

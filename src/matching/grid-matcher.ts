@@ -42,6 +42,7 @@ export class GridMatcher implements MapMatcher {
   track(scan: Scan, prediction: PoseWindow): Match {
     this.scan.load(scan);
     const window = this.toFieldWindow(prediction);
+    if (prediction.metres === 0 && prediction.radians === 0) return this.toMatch(this.evidence.assess(window.centre));
     let best = this.settle(window.centre, window);
     if (!this.suffices(best, window) && this.space.cover(window)) {
       for (const start of this.searchWindow(window, best.score)) {
@@ -84,11 +85,11 @@ export class GridMatcher implements MapMatcher {
     return score >= SETTLED.score && fit.weakestSupport >= SETTLED.support;
   }
 
-  private searchWindow(window: FieldWindow, scoreToRival: number): PlanarPose[] {
+  private searchWindow(window: FieldWindow, scoreToBeat: number): PlanarPose[] {
     const { box, angleCount } = this.space;
     const leaves = (box.highX - box.lowX + 1) * (box.highY - box.lowY + 1) * angleCount;
     if (leaves <= MAX_CORRELATIVE_LEAVES) return [correlate(this.space, window)];
-    const { places } = this.placeSearch.search({ scoreToRival, runnerUp: false }, TRACK_BUDGET);
+    const { places } = this.placeSearch.search({ leastScore: 0.85 * scoreToBeat, runnerUp: false }, TRACK_BUDGET);
     return places
       .toSorted((a, b) => merit(b, window) - merit(a, window))
       .slice(0, 2)

@@ -1,5 +1,6 @@
 // What the localizer asks of a map. Everything but the matcher itself is plain data that can be posted to a worker.
 import type { Pose, Quat, Vec3 } from '../geometry/pose.js';
+import type { Lead } from './divergence.js';
 
 /** One sweep in the base frame, range-cropped and motion-compensated. A matcher thins it as its map needs. */
 export interface Scan {
@@ -18,14 +19,17 @@ export interface PoseWindow {
   readonly radians: number;
 }
 
-/** How a scan agrees with the map at one pose. Shares are of the thinned points, 0 to 1, and don't overlap. */
+/** How a scan agrees with the map at one pose. Shares are of the thinned points, 0 to 1. */
 export interface Fit {
   readonly pointCount: number;
-  /** Ends on a mapped surface and crosses none. */
+  /** Ends on a mapped surface. */
   readonly onSurface: number;
-  /** Crosses a mapped surface well before it ends. People and new furniture can't cause this. */
+  /**
+   * Crosses a mapped surface well before it ends, which people and new furniture can't cause. On a grid this counts
+   * patches, since a door that was opened is one change however many beams pass it.
+   */
   readonly throughSurface: number;
-  /** Ends where the map knows nothing. What is left of 1 ended short, in mapped free space. */
+  /** Ends where the map knows nothing. */
   readonly unmapped: number;
   /**
    * How many points' worth of surface face the least constrained direction of travel: the smallest eigenvalue of
@@ -51,8 +55,8 @@ export interface SearchRequest {
   readonly window?: PoseWindow;
   /** The base's roll and pitch by gravity, with no yaw. Taken as level if absent. */
   readonly levelFromBase?: Quat;
-  /** The search may stop once it has shown that every other place is this far behind the best, by `divergence`. */
-  readonly leadNats?: number;
+  /** The search may stop once it has shown that every other place is this far behind the best. */
+  readonly lead?: Lead;
   /** Whether the way up is known, so that no other tilts are tried. */
   readonly tiltIsKnown?: boolean;
   /** Nothing that scores less is sought, which makes a check on a track cheap. */

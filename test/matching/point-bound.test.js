@@ -27,13 +27,13 @@ const isSamePlace = (a, b) => metresBetween(a, b) < 0.5 && radiansBetween(a, b) 
 describe('the bound of a search of a point map', () => {
   it('is beaten by no place that refining from everywhere finds and the search does not list', () => {
     const seeds = fc.integer({ min: 1, max: 1e6 });
-    const property = fc.property(seeds, fc.nat(2), fc.constantFrom(0.1, 0.3, 1), (seed, goneBoxes, leadNats) => {
+    const property = fc.property(seeds, fc.nat(2), fc.constantFrom(5, 12, 40), (seed, goneBoxes, nats) => {
       const { bodies, shell, boxes, randomPose } = clutteredHall(seed, HALL);
       const matcher = matcherOf(bodies);
       const pose = randomPose();
       const sweep = scannerOf([...shell, ...boxes.slice(goneBoxes)])(pose);
       const scan = { ...sweep, points: sweep.points.filter((_, i) => Math.floor(i / 3) % 23 === 0) };
-      const { matches, unlistedScore } = matcher.locate(scan, { leadNats, tiltIsKnown: true });
+      const { matches, unlistedScore } = matcher.locate(scan, { lead: { nats, observations: 200 }, tiltIsKnown: true });
       for (const { mapFromBase, score } of everyPlace(matcher, scan, pose)) {
         const isListed = matches.some((match) => isSamePlace(match.mapFromBase, mapFromBase));
         assert.ok(isListed || score <= unlistedScore, `${score} is over ${unlistedScore}`);

@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { transformPoints } from '../../dist/geometry/cloud.js';
-import { cross, dot, invert, rotate, subtract, transformPoint } from '../../dist/geometry/pose.js';
+import { cross, dot, invert, rotate, subtract, transformPoint, movedBy } from '../../dist/geometry/pose.js';
 import { Random } from '../../dist/geometry/random.js';
 import { Arena } from '../../dist/kernels/arena.js';
 import { preparePointMap } from '../../dist/map/point-map.js';
 import { surfelsOf } from '../../dist/map/points/surfels.js';
 import { chooseVoxelMetres } from '../../dist/map/points/voxel-size.js';
 import { workspaceOn } from '../../dist/map/points/voxel-table.js';
-import { movedBy, Refinement } from '../../dist/matching/points/refinement.js';
+import { Refinement } from '../../dist/matching/points/refinement.js';
 import { pointAt, ScanSample } from '../../dist/matching/points/scan-sample.js';
 import { assertClose } from '../support/assertions.js';
 import { seeded } from '../support/environment.js';

@@ -1,10 +1,9 @@
 import assert from 'node:assert/strict';
 import { transformPoints } from '../../dist/geometry/cloud.js';
-import { compose, dot, fromRotationVector, rotate, scale, unit } from '../../dist/geometry/pose.js';
+import { compose, dot, fromRotationVector, rotate, scale, unit, movedBy } from '../../dist/geometry/pose.js';
 import { DEGREE } from '../../dist/geometry/scalars.js';
 import { preparePointMap } from '../../dist/map/point-map.js';
 import { PointMatcher } from '../../dist/matching/point-matcher.js';
-import { movedBy } from '../../dist/matching/points/refinement.js';
 import { assertPoseClose } from '../support/assertions.js';
 import { box, clutteredHall, floor, hall, mapOf, poseAt, scannerOf } from '../support/point-scenes.js';
 

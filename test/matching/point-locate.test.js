@@ -4,7 +4,7 @@ import { InputError } from '../../dist/errors.js';
 import { readCloud } from '../../dist/formats/cloud-file.js';
 import { transformPoints } from '../../dist/geometry/cloud.js';
 import { add, fromRollPitchYaw, metresBetween } from '../../dist/geometry/pose.js';
-import { judgeSearch } from '../../dist/localizer/confidence.js';
+import { SingleView } from '../../dist/localizer/belief/single-view.js';
 import { TRUSTED_CONFIDENCE } from '../../dist/localizer/types.js';
 import { preparePointMap } from '../../dist/map/point-map.js';
 import { scoreToClear } from '../../dist/matching/divergence.js';

@@ -1,11 +1,10 @@
 import assert from 'node:assert/strict';
 import { transformPoints } from '../../dist/geometry/cloud.js';
 import { symmetricEigen } from '../../dist/geometry/matrix.js';
-import { between, toRollPitchYaw } from '../../dist/geometry/pose.js';
+import { between, toRollPitchYaw, movedBy } from '../../dist/geometry/pose.js';
 import { Random } from '../../dist/geometry/random.js';
 import { preparePointMap } from '../../dist/map/point-map.js';
 import { PointMatcher } from '../../dist/matching/point-matcher.js';
-import { movedBy } from '../../dist/matching/points/refinement.js';
 import { assertClose, assertPoseClose } from '../support/assertions.js';
 import { box, clutteredHall, floor, mapOf, matcherOf, poseAt, scannerOf } from '../support/point-scenes.js';
 

@@ -1,37 +1,50 @@
-// Poses that come from outside: an operator's, or one saved before a restart.
-import { IDENTITY, metresBetween, type Pose, radiansBetween } from '../../geometry/pose.js';
+// Poses that come from outside: an operator's, or one saved before a restart. Each is a prior.
+import { flatten, IDENTITY, metresBetween, type Pose, radiansBetween } from '../../geometry/pose.js';
+import { Covariance, type Spread } from '../covariance.js';
+import type { LocalScan } from '../motion/lidar-odometry.js';
+import type { Hypothesis } from './hypothesis.js';
+import { OPERATOR_ERROR_ODDS, SAVED_ERROR_ODDS } from './parameters.js';
+import { Track } from './track.js';
 
-const UNSTATED_SIGMA = { metres: 0.25, radians: 0.15 };
-/** A huge variance is how ROS says "unknown", and rounding would turn it negative in the filter's first update. */
-const MAX_SIGMA = { metres: 100, radians: Math.PI };
+/**
+ * A pose that was typed or clicked is seldom better than the least, whatever it claims. RViz claims more than the most
+ * for every click, which would be too uncertain to give as a pose.
+ */
+const SPREAD = { least: { metres: 0.25, radians: 0.15 }, most: { metres: 0.38, radians: 0.18 } };
 
 export interface GivenPose {
   readonly mapFromBase: Pose;
-  readonly sigmaMetres: number;
-  readonly sigmaRadians: number;
-  /** Whether it may decide among places that fit equally. */
-  readonly hinted: boolean;
+  readonly spread: Spread;
+  readonly isOperators: boolean;
 }
 
 /** Nav2's commander sends the origin, again and again, when it has been given no pose. */
-export const isDefaultHint = (mapFromBase: Pose): boolean =>
+export const isOrigin = (mapFromBase: Pose): boolean =>
   metresBetween(mapFromBase, IDENTITY) === 0 && radiansBetween(mapFromBase, IDENTITY) === 0;
 
-/** `covariance` is 6 x 6, as in a ROS message. */
-export function operatorsPose(mapFromBase: Pose, covariance?: ArrayLike<number>): GivenPose {
-  const sigma = (variance: number, unit: keyof typeof MAX_SIGMA): number =>
-    variance > 0 ? Math.min(MAX_SIGMA[unit], Math.sqrt(variance)) : UNSTATED_SIGMA[unit];
-  return {
-    mapFromBase,
-    sigmaMetres: sigma(covariance ? Math.max(covariance[0], covariance[7]) : 0, 'metres'),
-    sigmaRadians: sigma(covariance?.[35] ?? 0, 'radians'),
-    hinted: true,
-  };
+export const savedPose = (mapFromBase: Pose): GivenPose => ({ mapFromBase, spread: SPREAD.least, isOperators: false });
+
+/** `covariance` is 6 x 6, as in a ROS message. The commander states none, and nobody chose its origin. */
+export function initialPose(mapFromBase: Pose, covariance?: ArrayLike<number>): GivenPose {
+  if (isOrigin(mapFromBase) && !covariance?.[0]) return savedPose(mapFromBase);
+  const sigma = (variance = 0, unit: keyof Spread): number =>
+    Math.min(SPREAD.most[unit], Math.max(SPREAD.least[unit], Math.sqrt(variance) || 0));
+  const metres = sigma(covariance && Math.max(covariance[0], covariance[7]), 'metres');
+  return { mapFromBase, spread: { metres, radians: sigma(covariance?.[35], 'radians') }, isOperators: true };
 }
 
-export const rememberedPose = (mapFromBase: Pose): GivenPose => ({
-  mapFromBase,
-  sigmaMetres: 0.5,
-  sigmaRadians: 0.2,
-  hinted: false,
-});
+/** It counts for nothing until a search has held it against the rest of the map. */
+export function hypothesisOf(
+  { mapFromBase, spread, isOperators }: GivenPose,
+  local: LocalScan,
+  planarMap: boolean,
+): Hypothesis {
+  const covariance = Covariance.ofSpread(spread, local.planar);
+  return {
+    track: new Track(planarMap ? flatten(mapFromBase) : mapFromBase, local.localFromBase, covariance),
+    chance: 0,
+    priorOdds: isOperators ? OPERATOR_ERROR_ODDS : SAVED_ERROR_ODDS,
+    isUnsettled: isOperators,
+    isFollowed: isOperators,
+  };
+}

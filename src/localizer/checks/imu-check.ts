@@ -26,7 +26,7 @@ export class ImuCheck {
   private seenSquared = 0;
   private feltSquared = 0;
   private errorSquared = 0;
-  private forceInMap: Vec3 | undefined;
+  private forceInLocal: Vec3 | undefined;
 
   get accelerometerProven(): boolean {
     return this.gyroProven && this.accelerometerFault === undefined;
@@ -59,11 +59,11 @@ export class ImuCheck {
   }
 
   /** Averaged over a while, what an accelerometer feels is gravity's reaction. */
-  compareGravity(mapFromBase: Quat, accelerometer: Vec3, seconds: number): void {
-    const felt = rotate(mapFromBase, accelerometer);
+  compareGravity(localFromBase: Quat, accelerometer: Vec3, seconds: number): void {
+    const felt = rotate(localFromBase, accelerometer);
     const kept = Math.exp(-seconds / MEMORY_SECONDS);
-    const force = (this.forceInMap ?? felt).map((old, axis) => kept * old + (1 - kept) * felt[axis]) as Vec3;
-    this.forceInMap = force;
+    const force = (this.forceInLocal ?? felt).map((old, axis) => kept * old + (1 - kept) * felt[axis]) as Vec3;
+    this.forceInLocal = force;
     if (Math.abs(norm(force) - 1) < 0.2) this.accelerometerFault = SET_ASIDE.g;
     else if (!feelsLikeGravity(force)) this.accelerometerFault = SET_ASIDE.size;
     else this.accelerometerFault = force[2] < 0.95 * norm(force) ? SET_ASIDE.tilt : undefined;

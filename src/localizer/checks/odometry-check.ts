@@ -11,7 +11,7 @@ const isStill = (step: Pose): boolean => norm(step.position) < STILL && radiansB
 /** Notices odometry that repeats one pose while the robot moves. In a corridor, that would pass for standing still. */
 export class OdometryCheck {
   /** The travel that the matches have shown since the odometry last moved. */
-  private unsensedInMap: Vec3 = [0, 0, 0];
+  private unsensedInLocal: Vec3 = [0, 0, 0];
   private frozen = false;
 
   faults(): string[] {
@@ -23,10 +23,10 @@ export class OdometryCheck {
   }
 
   /** Compares the shift between two matches with the odometry's step over the same time. */
-  compare(seenInMap: Vec3, step: Pose): void {
+  compare(seenInLocal: Vec3, step: Pose): void {
     const still = isStill(step);
-    const counted = scale(seenInMap, Math.min(1, MAX_STEP_METRES / norm(seenInMap)));
-    this.unsensedInMap = still ? add(this.unsensedInMap, counted) : [0, 0, 0];
-    this.frozen = still && (this.frozen || norm(this.unsensedInMap) > FROZEN_METRES);
+    const counted = scale(seenInLocal, Math.min(1, MAX_STEP_METRES / norm(seenInLocal)));
+    this.unsensedInLocal = still ? add(this.unsensedInLocal, counted) : [0, 0, 0];
+    this.frozen = still && (this.frozen || norm(this.unsensedInLocal) > FROZEN_METRES);
   }
 }

@@ -59,16 +59,21 @@ export class MotionSensors {
     const seconds = to - from;
     const odometry = this.odometryOver(from, to);
     const gyro = this.imuCheck.gyroProven ? this.imu.mean(from, to)?.gyro : undefined;
-    const coasted = (rateInMap?: Vec3): Vec3 =>
-      filter && rateInMap ? scale(rotate(conjugate(filter.mapFromBase.orientation), rateInMap), seconds) : [0, 0, 0];
-    const position = odometry?.position ?? coasted(filter?.velocityInMap);
+    const coasted = (rateInLocal?: Vec3): Vec3 =>
+      filter && rateInLocal
+        ? scale(rotate(conjugate(filter.localFromBase.orientation), rateInLocal), seconds)
+        : [0, 0, 0];
+    const position = odometry?.position ?? coasted(filter?.velocityInLocal);
     if (gyro)
       return {
         position,
         orientation: fromRotationVector(scale(subtract(gyro, filter?.gyroBias ?? [0, 0, 0]), seconds)),
       };
-    if (!odometry) return { position, orientation: fromRotationVector(coasted(filter?.turnRateInMap)) };
-    return { position, orientation: multiply(fromRotationVector(coasted(filter?.tipRateInMap)), odometry.orientation) };
+    if (!odometry) return { position, orientation: fromRotationVector(coasted(filter?.turnRateInLocal)) };
+    return {
+      position,
+      orientation: multiply(fromRotationVector(coasted(filter?.tipRateInLocal)), odometry.orientation),
+    };
   }
 
   /** Holds both sensors to two successive matches. */

@@ -1,6 +1,7 @@
 // How well a scan agrees with the map at a pose, and which motions that agreement rules out.
 import { solveSymmetric } from '../../geometry/matrix.js';
 import type { PlanarPose } from '../../geometry/pose.js';
+import { PATCH_METRES } from '../divergence.js';
 import type { Fit } from '../matcher.js';
 import type { FieldScan } from './field-scan.js';
 import type { Refinement } from './refinement.js';
@@ -8,10 +9,12 @@ import type { Refinement } from './refinement.js';
 const ON_SURFACE_GRAINS = 2;
 /** A beam must start and end this far from a wall to have gone through it. */
 const CLEAR_GRAINS = 3;
-/** A beam through a wall loses its own credit and this many other points'. */
+/** What a score loses for each share of the scan's patches in which beams cross a wall. */
 export const THROUGH_PENALTY = 0.5;
 /** With less support than this, a direction is open. */
 export const OPEN_SUPPORT = 0.5;
+/** Things that are not on the map meet its surfaces by chance, and give this support for the root of their points. */
+const CHANCE_SUPPORT = 0.3;
 /** Corners and noise put fewer points than this on far faces. */
 const BURIED_SHARE = 0.12;
 
@@ -57,14 +60,15 @@ export class Evidence {
     const { sums } = this;
     // This also places the scan for what follows.
     const { hessian } = this.refinement.linearize(pose, pose, field.grainCells, count);
-    const through = kernel.countThrough(CLEAR_GRAINS * field.grainCells);
+    const throughSurface = this.trace(0);
     kernel.gatherEvidence(ON_SURFACE_GRAINS * field.grainCells, sums.byteOffset);
     const share = 1 / Math.max(1, count);
-    const constraints = this.constraintsOf(hessian, pose.yaw);
+    const chanceSupport = CHANCE_SUPPORT * Math.sqrt(Math.max(0, count - sums[0] - sums[1]));
+    const constraints = this.constraintsOf(hessian, pose.yaw, chanceSupport);
     const fit = {
       pointCount: count,
       onSurface: sums[0] * share,
-      throughSurface: through * share,
+      throughSurface,
       unmapped: sums[1] * share,
       weakestSupport: Math.min(constraints[0].support, constraints[1].support, constraints[2].support),
     };
@@ -73,22 +77,28 @@ export class Evidence {
         ? solveSymmetric([sums[6] + 1, sums[7], sums[7], sums[8] + 1], [sums[4], sums[5]])
         : undefined;
     const unburied = back && { x: pose.x + back[0], y: pose.y + back[1], yaw: pose.yaw };
-    return { pose, fit, score: Math.max(0, sums[2] - THROUGH_PENALTY * through) * share, constraints, unburied };
+    return { pose, fit, score: Math.max(0, sums[2] * share - THROUGH_PENALTY * throughSurface), constraints, unburied };
   }
 
-  /** The share of the first `points` that go through a wall even if the pose is `errorCells` off. */
+  /** The share of patches in which the first `points` go through a wall even if the pose is `errorCells` off. */
   throughShare(pose: PlanarPose, points: number, errorCells: number): number {
-    const count = this.scan.place(pose, points);
-    return this.scan.kernel.countThrough(CLEAR_GRAINS * this.scan.field.grainCells + errorCells) / count;
+    this.scan.place(pose, points);
+    return this.trace(errorCells);
+  }
+
+  private trace(errorCells: number): number {
+    const { kernel, field, patchCount } = this.scan;
+    const crossed = kernel.traceBeams(CLEAR_GRAINS * field.grainCells + errorCells, PATCH_METRES / field.cellMetres);
+    return Math.min(1, crossed / Math.max(1, patchCount));
   }
 
   /** The Hessian's principal translations, and the turn about the point where turning is independent of them. */
-  private constraintsOf(h: number[], yaw: number): Constraint[] {
+  private constraintsOf(h: number[], yaw: number, chanceSupport: number): Constraint[] {
     const lever = this.scan.leverAt(yaw);
     const { kernel, typicalRange } = this.scan;
     const axis = Math.atan2(2 * h[1], h[0] - h[4]) / 2;
     const translation = (x: number, y: number): Constraint => {
-      const support = kernel.supportOf(x, y, 0);
+      const support = Math.max(0, kernel.supportOf(x, y, 0) - chanceSupport);
       // Along an open direction the Hessian is only the walls' roughness. There, read how far the base has moved.
       const coupling =
         support < OPEN_SUPPORT
@@ -101,7 +111,7 @@ export class Evidence {
     const turn = 1 / typicalRange;
     const x = -turn * (strong.motion[0] * strong.reading[2] + weak.motion[0] * weak.reading[2]);
     const y = -turn * (strong.motion[1] * strong.reading[2] + weak.motion[1] * weak.reading[2]);
-    const support = kernel.supportOf(x, y, turn);
+    const support = Math.max(0, kernel.supportOf(x, y, turn) - chanceSupport);
     return [strong, weak, { motion: [x, y, turn], reading: [0, 0, typicalRange], support }];
   }
 }

@@ -4,16 +4,24 @@ import { fromPlanar, type PlanarPose, type Pose, wrapAngle, yawOf } from '../../
 import type { Arena } from '../../kernels/arena.js';
 import { type GridFieldKernel, loadGridFieldKernel } from '../../kernels/grid.js';
 import type { GridField } from '../../map/grid-field.js';
+import { PATCH_METRES } from '../divergence.js';
 import type { Scan } from '../matcher.js';
 
 /** Nearer points share their map errors, and would let what is close by outvote the rest of the scene. */
 const SPACING_GRAINS = 1.5;
 /** What is this narrow and stands free is often a person, and near the sensor would count for metres of wall. */
 const FOREGROUND = { widthMetres: 0.7, gapMetres: 0.15 };
-/** Fog, rain and dust give lone returns near the sensor. So do table legs and rack uprights, so some are kept. */
+/** Fog, rain and dust give lone returns near the sensor. So do table legs and rack uprights, but fewer. */
 const SPECKS = { gapMetres: 0.08, reachMetres: 10, limit: 16 };
 /** Keeps a point's square within the 16 bits that thinning has for it. */
 const MAX_RANGE_METRES = 1000;
+
+function sampleEvenly(points: Float32Array, most: number): Float32Array {
+  const stride = points.length / 3 / most;
+  return stride <= 1
+    ? points
+    : new Float32Array(3 * most).map((_, i) => points[3 * Math.floor(Math.floor(i / 3) * stride) + (i % 3)]);
+}
 
 export class FieldScan {
   readonly kernel: GridFieldKernel;
@@ -21,8 +29,12 @@ export class FieldScan {
   readonly xs: Float32Array;
   readonly ys: Float32Array;
   count = 0;
+  /** In how many patches they lie. */
+  patchCount = 0;
   /** The root mean square range, in cells: how far a radian moves the points. */
   typicalRange = 1;
+  /** Where their beams start, likewise: all xs, then all ys. */
+  private readonly starts: Float32Array;
   private source?: Scan;
   private sensorX = 0;
   private sensorY = 0;
@@ -36,6 +48,7 @@ export class FieldScan {
     this.kernel = loadGridFieldKernel(arena);
     this.xs = arena.array(Float32Array, this.kernel.MAX_POINTS.value);
     this.ys = arena.array(Float32Array, this.xs.length);
+    this.starts = arena.array(Float32Array, 4 * this.xs.length);
     const facingCount = this.kernel.FACINGS.value;
     const tensors = arena.array(Float32Array, 4 * (facingCount + 1));
     const normals = arena.array(Float32Array, 2 * (facingCount + 1));
@@ -48,37 +61,79 @@ export class FieldScan {
     const { classes, nearness, facings, width, height, reachCells, grainCells } = field;
     this.kernel.useField(classes, nearness, facings, width, height, reachCells, grainCells);
     const work = arena.allocate(this.kernel.WORK_BYTES.value);
-    this.kernel.useScan(this.xs.byteOffset, this.ys.byteOffset, tensors.byteOffset, normals.byteOffset, work);
+    this.kernel.useScan(
+      this.xs.byteOffset,
+      this.ys.byteOffset,
+      this.starts.byteOffset,
+      tensors.byteOffset,
+      normals.byteOffset,
+      work,
+    );
   }
 
   load(scan: Scan): void {
     if (scan === this.source) return;
     this.source = scan;
     [this.sensorX, this.sensorY] = scan.sensorPosition;
-    let count = scan.points.length / 3;
-    if (scan.points.length + 3 > this.input.length) {
+    const { xs, ys, starts } = this;
+    let count: number;
+    if (scan.beamStarts) {
+      this.spreadOut(this.stage(sampleEvenly(scan.beamStarts, xs.length)), starts, starts.subarray(xs.length));
+      count = this.stage(sampleEvenly(scan.points, xs.length));
+    } else {
+      starts.fill(0, 0, 2 * xs.length);
+      count = this.thin(scan);
+    }
+    this.spreadOut(count, xs, ys);
+    this.kernel.findNormals(this.input.byteOffset, count, this.slots);
+    const normals = starts.byteOffset + 2 * xs.byteLength;
+    this.kernel.spreadOut(this.slots, count, 0, 0, 1, normals, normals + xs.byteLength);
+    this.count = count;
+    this.patchCount = this.kernel.thin(this.input.byteOffset, count, PATCH_METRES, MAX_RANGE_METRES, this.slots);
+    let squares = 0;
+    for (let i = 0; i < count; i++) squares += xs[i] * xs[i] + ys[i] * ys[i];
+    this.typicalRange = Math.max(10 * this.field.grainCells, Math.sqrt(squares / Math.max(1, count)));
+  }
+
+  /** Copies points to where the kernel can work on them, with room for one more. Returns how many they are. */
+  private stage(points: Float32Array): number {
+    const count = points.length / 3;
+    if (points.length + 3 > this.input.length) {
       const capacity = 2 ** Math.ceil(Math.log2(count + 1));
       this.input = this.arena.array(Float32Array, 3 * capacity);
       this.slots = this.arena.allocate(16 * capacity);
     }
-    this.input.set(scan.points);
+    this.input.set(points);
+    return count;
+  }
+
+  /** Stages and thins one sweep, and returns how many points are left. */
+  private thin(scan: Scan): number {
+    let count = this.stage(scan.points);
     this.input.set(scan.sensorPosition, 3 * count);
-    const { cellMetres, grainCells } = this.field;
     const points = this.input.byteOffset;
     const sensor = points + 12 * count;
     count = this.kernel.thinSpecks(points, count, sensor, SPECKS.gapMetres, SPECKS.reachMetres, SPECKS.limit);
     count = this.kernel.thinForeground(points, count, sensor, FOREGROUND.gapMetres, FOREGROUND.widthMetres);
-    let side = SPACING_GRAINS * grainCells * cellMetres;
+    let side = SPACING_GRAINS * this.field.grainCells * this.field.cellMetres;
     do {
       count = this.kernel.thin(points, count, side, MAX_RANGE_METRES, this.slots);
       side *= Math.max(1.2, Math.sqrt(count / this.xs.length));
     } while (count > this.xs.length);
-    this.kernel.spreadOut(points, count, this.sensorX, this.sensorY, 1 / cellMetres);
-    this.count = count;
-    const { xs, ys } = this;
-    let squares = 0;
-    for (let i = 0; i < count; i++) squares += xs[i] * xs[i] + ys[i] * ys[i];
-    this.typicalRange = Math.max(10 * grainCells, Math.sqrt(squares / Math.max(1, count)));
+    return count;
+  }
+
+  private spreadOut(count: number, xs: Float32Array, ys: Float32Array): void {
+    const { input, sensorX, sensorY, field } = this;
+    this.kernel.spreadOut(
+      input.byteOffset,
+      count,
+      sensorX,
+      sensorY,
+      1 / field.cellMetres,
+      xs.byteOffset,
+      ys.byteOffset,
+    );
   }
 
   /** Lays the first `points`, a multiple of 4, on the field for the kernel to work on. Returns how many there are. */

@@ -6,9 +6,9 @@ import { Places, type Wanted } from './places.js';
 import type { SearchSpace } from './search-space.js';
 
 const MAX_PLACES = 32;
-const SCREEN_POINTS = 24;
-/** A beam through a wall loses its own credit too, if it had any. This takes the middle. */
-const SCREEN_PENALTY = THROUGH_PENALTY + 0.5;
+const SCREEN_POINTS = 64;
+/** A place's score differs by up to this much with where its refinement starts, and twice that before refinement. */
+const SCORE_SPREAD = 0.02;
 const FIRST_BATCH = 128;
 const LARGEST_BATCH = 4096;
 /** With no deadline, a search may expand the larger of these. */
@@ -65,11 +65,11 @@ export class PlaceSearch {
     }
 
     const { floor, ranked, bestScore } = places;
-    const listed = ranked.filter(({ score }) => score >= floor);
+    const listed = ranked.filter(({ score }) => score >= floor - SCORE_SPREAD);
     const bound = tree.bound();
     return {
       places: listed.slice(0, MAX_PLACES),
-      unlistedScore: Math.max(floor, bound, listed[MAX_PLACES]?.score ?? 0),
+      unlistedScore: Math.max(floor, bound, (listed[MAX_PLACES]?.score ?? 0) + SCORE_SPREAD),
       complete: bound <= Math.max(floor, bestScore),
       nodesExpanded,
     };
@@ -82,6 +82,6 @@ export class PlaceSearch {
     if (places.hasTried(leaf)) return;
     // Most false leaves lie among clutter, behind walls. A few beams show that for far less than a refinement.
     const through = this.evidence.throughShare(leaf, SCREEN_POINTS, this.space.lattice.pitchCells / 2);
-    if (leafScore - SCREEN_PENALTY * through >= places.floor) places.add(leaf, this.evidence.assessBestNear(leaf));
+    if (leafScore - THROUGH_PENALTY * through >= places.floor - 2 * SCORE_SPREAD) places.add(leaf, this.evidence.assessBestNear(leaf));
   }
 }

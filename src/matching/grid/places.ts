@@ -1,18 +1,18 @@
 import { type PlanarPose, wrapAngle } from '../../geometry/pose.js';
-import { clearScore } from '../evidence-scale.js';
+import { type Lead, scoreToClear } from '../divergence.js';
 import type { Assessment } from './evidence.js';
 
 /** A place that scores this share of the best is a rival. */
 const RIVAL_SHARE = 0.85;
 /** Clutter scores this much almost anywhere. */
-const CLUTTER_SCORE = 0.2;
+const CLUTTER_SCORE = 0.3;
 /** Poses nearer than this, in both position and heading, are one place. */
 const SAME_PLACE = { metres: 0.4, radians: 0.15 };
 /** Leaves within this share of that would be refined to the same pose. */
 const SAME_START = 0.8;
 
 export interface Wanted {
-  readonly scoreToRival?: number;
+  readonly lead?: Lead;
   readonly leastScore?: number;
   /** Whether a best place with no rival needs its runner-up, to show how far it leads. */
   readonly runnerUp: boolean;
@@ -53,9 +53,9 @@ export class Places {
   }
 
   private raiseFloor(): void {
-    const { scoreToRival = 0, leastScore = 0, runnerUp } = this.wanted;
-    const best = Math.min(1, Math.max(scoreToRival, this.bestScore));
-    const lowest = runnerUp ? Math.max(clearScore(best), this.ranked[1]?.score ?? 0) : best;
+    const { leastScore = 0, lead, runnerUp } = this.wanted;
+    const [best, unmapped] = [this.bestScore, this.ranked[0]?.fit.unmapped ?? 0];
+    const lowest = runnerUp ? scoreToClear(best, unmapped, this.ranked[1]?.score ?? 0, lead) : best;
     this.floor = Math.max(this.floor, leastScore, Math.min(RIVAL_SHARE * best, lowest));
   }
 

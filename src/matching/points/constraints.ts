@@ -2,10 +2,10 @@
 //
 // The normals at the points say which way they face, but a map's noise and gaps give some points normals that no real
 // surface has. So a weak direction is put to the test: only points that a move along it takes off the map count.
-import { symmetricEigen } from '../../geometry/matrix.js';
-import { conjugate, multiply, type Pose, subtract, toRotationVector } from '../../geometry/pose.js';
+import { inner, symmetricEigen } from '../../geometry/matrix.js';
+import { conjugate, multiply, type Pose, subtract, toRotationVector, movedBy } from '../../geometry/pose.js';
 import type { Workspace } from '../../map/points/voxel-table.js';
-import { movedBy, type NormalEquations, type Refinement } from './refinement.js';
+import { type NormalEquations, type Refinement } from './refinement.js';
 import { MAX_POINTS, type ScanSample } from './scan-sample.js';
 
 /** The sample is dense, so it takes this many of its points to make one point's worth of support. */
@@ -120,5 +120,3 @@ export class Constraints {
     return step.map((value, axis) => (axis < 3 ? value : value * factor));
   }
 }
-
-const inner = (a: number[], b: number[]): number => a.reduce((sum, value, i) => sum + value * b[i], 0);

@@ -1,10 +1,10 @@
 // What a scan says for a pose: its fit, its score and its information.
-import { metresBetween, type Pose } from '../../geometry/pose.js';
+import { metresBetween, type Pose, movedBy } from '../../geometry/pose.js';
 import type { DistanceField } from '../../map/point-map.js';
 import type { Workspace } from '../../map/points/voxel-table.js';
 import type { Fit, Match } from '../matcher.js';
 import { Constraints, type Direction } from './constraints.js';
-import { FALSE_MINIMUM_METRES, movedBy, type Refinement } from './refinement.js';
+import { FALSE_MINIMUM_METRES, type Refinement } from './refinement.js';
 import { type ScanSample, writePose } from './scan-sample.js';
 
 /** Nothing but a wrong pose or a removed object puts a beam through a surface, so it costs more than a miss. */

@@ -27,7 +27,7 @@ export class PlaceList {
     private readonly refinement: Refinement,
     private readonly evidence: Evidence,
     /** Its window is in the level frame. */
-    private readonly request: Pick<SearchRequest, 'window' | 'leadNats' | 'leastScore'>,
+    private readonly request: Pick<SearchRequest, 'window' | 'lead' | 'leastScore'>,
   ) {}
 
   get bestScore(): number {
@@ -36,7 +36,7 @@ export class PlaceList {
 
   /** The runner-up's score, or that below which the best is clear. */
   get clearScore(): number {
-    return scoreToClear(this.bestScore, 1 - this.mappedShare, this.places.at(1)?.score ?? 0, this.request.leadNats);
+    return scoreToClear(this.bestScore, 1 - this.mappedShare, this.places.at(1)?.score ?? 0, this.request.lead);
   }
 
   /** Nothing that scores less is sought: all rivals are, and failing those the runner-up, until the best is clear. */

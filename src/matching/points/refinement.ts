@@ -1,7 +1,7 @@
 // Scan to distance field: Gauss-Newton in 6 DoF under a robust loss, from a coarse field to the finest.
 // Poses are in the level frame.
 import { solveSymmetric } from '../../geometry/matrix.js';
-import { add, fromRotationVector, multiply, norm, normalize, type Pose, type Vec3 } from '../../geometry/pose.js';
+import { movedBy, norm, type Pose, type Vec3 } from '../../geometry/pose.js';
 import { PAIR_BYTES } from '../../kernels/cloud.js';
 import type { DistanceField } from '../../map/point-map.js';
 import type { Workspace } from '../../map/points/voxel-table.js';
@@ -43,13 +43,6 @@ const DAMPING = 0.3;
 const SINGLE_PLANE_MAX_RISE = 0.5;
 /** z, roll and pitch. */
 const OUT_OF_PLANE = [2, 3, 4];
-
-export function movedBy({ position, orientation }: Pose, step: readonly number[]): Pose {
-  return {
-    position: add(position, step.slice(0, 3) as Vec3),
-    orientation: normalize(multiply(fromRotationVector(step.slice(3) as Vec3), orientation)),
-  };
-}
 
 export class Refinement {
   private readonly pose: Float32Array;

@@ -1,4 +1,5 @@
 // The initial pose among the parameters: AMCL's one name per value, or all of them in one list.
+import { diagonalMatrix } from '../../geometry/matrix.js';
 import { fromRollPitchYaw, type Pose } from '../../geometry/pose.js';
 import type { Bus } from '../bus.js';
 import { checkedValue, flag, type ParametersOf, real, reals } from '../parameters.js';
@@ -6,7 +7,7 @@ import { checkedValue, flag, type ParametersOf, real, reals } from '../parameter
 export const INITIAL_POSE_FORMS = ['x,y,yaw', 'x,y,z,roll,pitch,yaw'];
 
 export const INITIAL_POSE_PARAMETERS = {
-  set_initial_pose: flag(false, 'Whether to take `initial_pose` as a hint at the start.'),
+  set_initial_pose: flag(false, 'Whether to take `initial_pose` as the pose at the start.'),
   'initial_pose.x': real(0, 'Metres.'),
   'initial_pose.y': real(0, 'Metres.'),
   'initial_pose.z': real(0, 'Metres.'),
@@ -14,6 +15,9 @@ export const INITIAL_POSE_PARAMETERS = {
   'initial_pose.pitch': real(0, 'Radians.'),
   'initial_pose.yaw': real(0, 'Radians.'),
 };
+
+/** Stating one marks the pose as chosen by someone, even if it is the origin. */
+export const PARAMETER_COVARIANCE = diagonalMatrix([0.25, 0.25, 0.25, 0.15, 0.15, 0.15].map((sigma) => sigma ** 2));
 
 const NAMES_BY_COUNT = new Map(INITIAL_POSE_FORMS.map((form) => form.split(',')).map((names) => [names.length, names]));
 const LIST = {

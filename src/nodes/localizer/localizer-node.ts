@@ -1,14 +1,14 @@
 // The localizer on a bus: it wires the inputs to the ROS-free Localizer, and that to the outputs.
 import type { PoseWithCovarianceStamped } from '../../formats/messages.js';
 import type { Pose } from '../../geometry/pose.js';
-import { isDefaultHint } from '../../localizer/belief/given-pose.js';
+import { isOrigin } from '../../localizer/belief/given-pose.js';
 import { Localizer } from '../../localizer/localizer.js';
 import type { Estimate, ImuSample, LocalizerEvent } from '../../localizer/types.js';
 import { type Bus, type BusNode, DEFAULT_QOS } from '../bus.js';
 import { checkedPose } from '../checked-pose.js';
 import { frameName } from '../tf-buffer.js';
 import { Diagnostics } from './diagnostics.js';
-import { initialPoseOf } from './initial-pose.js';
+import { initialPoseOf, PARAMETER_COVARIANCE } from './initial-pose.js';
 import { type LocalizerParameters, settingsOf } from './localizer-parameters.js';
 import type { GridOpener, LocalizerObserver, NodeMap, PoseStore } from './localizer-ports.js';
 import { MapInput } from './map-input.js';
@@ -52,7 +52,7 @@ export class LocalizerNode implements BusNode {
   private readonly saver?: PoseSaver;
   private map?: NodeMap;
   private localizer?: Localizer;
-  private hint?: { readonly mapFromBase: Pose; readonly covariance?: Float64Array };
+  private initialPose?: { readonly mapFromBase: Pose; readonly covariance?: Float64Array };
   private latest = { estimate: noEstimate(0), at: 0 };
   private clockGapSeconds = 0;
   private activatedAt = 0;
@@ -76,7 +76,7 @@ export class LocalizerNode implements BusNode {
     this.diagnostics = new Diagnostics(context);
     this.saver = poseStore && new PoseSaver(poseStore, 1 / parameters.save_pose_rate);
     const mapFromBase = initialPoseOf(parameters);
-    this.hint = mapFromBase && { mapFromBase };
+    this.initialPose = mapFromBase && { mapFromBase, covariance: PARAMETER_COVARIANCE };
     if (typeof map === 'function') this.mapInput = new MapInput(context, map, (opened) => this.replaceMap(opened));
     else this.useMap(map);
     this.listen();
@@ -110,9 +110,11 @@ export class LocalizerNode implements BusNode {
     this.motion.listen();
     this.scans.listen();
     context.subscribe('initialpose', 'geometry_msgs/msg/PoseWithCovarianceStamped', DEFAULT_QOS, (pose) =>
-      this.onHint(pose),
+      this.onInitialPose(pose),
     );
-    context.own(bus.service('set_initial_pose', 'nav2_msgs/srv/SetInitialPose', ({ pose }) => this.onHint(pose)));
+    context.own(
+      bus.service('set_initial_pose', 'nav2_msgs/srv/SetInitialPose', ({ pose }) => this.onInitialPose(pose)),
+    );
     context.own(bus.service('reinitialize_global_localization', 'std_srvs/srv/Empty', () => this.onRelocalize()));
     // Every scan is matched, moving or not, so the update that this asks for is coming anyway.
     context.own(bus.service('request_nomotion_update', 'std_srvs/srv/Empty', () => {}));
@@ -134,8 +136,8 @@ export class LocalizerNode implements BusNode {
   private startLocalizer(map: NodeMap, savedPose?: Pose): void {
     const settings = settingsOf(this.context.parameters);
     this.localizer = new Localizer({ map, settings, savedPose, onEvent: (event) => this.onEvent(event) });
-    if (this.hint) this.localizer.setInitialPose(this.hint.mapFromBase, this.hint.covariance);
-    this.hint = undefined;
+    if (this.initialPose) this.localizer.setInitialPose(this.initialPose.mapFromBase, this.initialPose.covariance);
+    this.initialPose = undefined;
   }
 
   private onRewound(): void {
@@ -147,11 +149,11 @@ export class LocalizerNode implements BusNode {
   }
 
   private onRelocalize(): void {
-    this.hint = undefined;
+    this.initialPose = undefined;
     this.localizer?.relocalize();
   }
 
-  private onHint({ header, pose: { pose, covariance } }: PoseWithCovarianceStamped): void {
+  private onInitialPose({ header, pose: { pose, covariance } }: PoseWithCovarianceStamped): void {
     const { bus, parameters } = this.context;
     const frame = frameName(header.frame_id) || parameters.global_frame_id;
     const mapFromBase = checkedPose(pose.position, pose.orientation);
@@ -165,7 +167,7 @@ export class LocalizerNode implements BusNode {
     const given = Float64Array.from(covariance);
     const stated = given.length === 36 && given.every(Number.isFinite) && given[0] > 0 ? given : undefined;
     if (this.localizer) this.localizer.setInitialPose(mapFromBase, stated);
-    else if (!this.hint || !isDefaultHint(mapFromBase)) this.hint = { mapFromBase, covariance: stated };
+    else if (!this.initialPose || !isOrigin(mapFromBase)) this.initialPose = { mapFromBase, covariance: stated };
   }
 
   private onImu(sample: ImuSample): void {

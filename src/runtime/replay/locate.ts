@@ -5,7 +5,7 @@ import { CLOUD_NAME } from '../../formats/map-names.js';
 import { toSeconds } from '../../formats/messages.js';
 import { withoutOrigin } from '../../geometry/cloud.js';
 import { compose, IDENTITY, type Pose } from '../../geometry/pose.js';
-import { judgeSearch } from '../../localizer/confidence.js';
+import { SingleView } from '../../localizer/belief/single-view.js';
 import { DEFAULT_SETTINGS } from '../../localizer/localizer.js';
 import { toScan } from '../../localizer/deskew.js';
 import type { LocalizerSettings } from '../../localizer/types.js';
@@ -49,8 +49,10 @@ async function locateOne(
   const startedMs = performance.now();
   const baseFromSensor = mount ?? IDENTITY;
   const settings = mount ? DEFAULT_SETTINGS : UNMOUNTED_SETTINGS;
-  const scan = toScan({ stamp: 0, ...decode(), baseFromSensor }, { planarMap: searcher.matcher.planar, settings });
-  const judged = scan.points.length === 0 ? [] : judgeSearch(await searcher.locate(scan, {}));
+  const [sweep, planarMap] = [{ stamp: 0, ...decode(), baseFromSensor }, searcher.matcher.planar];
+  const scan = toScan(sweep, { planarMap, settings });
+  const view = new SingleView(scan, planarMap || sweep.planar);
+  const judged = scan.points.length === 0 ? [] : view.judge(await searcher.locate(scan, view.request));
   const places = judged.map(({ match, confidence }) => ({
     mapFromSensor: compose(match.mapFromBase, baseFromSensor),
     confidence,

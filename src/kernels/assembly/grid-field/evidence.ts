@@ -1,6 +1,8 @@
 // What the end of each placed beam says of the pose.
 import { FREE, OBSTACLE } from '../grid-layout';
 import {
+  ALONG_X,
+  ALONG_Y,
   ARM_X,
   ARM_Y,
   CELL,
@@ -9,14 +11,19 @@ import {
   FACING_ERROR,
   facings,
   grain,
+  MAX_POINTS,
+  MET,
   normals,
+  ownNormals,
+  reachSquared,
+  SOLID,
   SQUARED,
-  THROUGH,
+  WALL,
   width,
   work,
 } from './field';
 import { tensorAt } from './linearize';
-import { placed } from './placing';
+import { placed, sensorCosine, sensorSine } from './placing';
 
 /** A point on the far face of a wall keeps this share of its closeness. */
 const BURIED_CREDIT: f32 = 0.5;
@@ -26,7 +33,7 @@ const BURIED_CREDIT: f32 = 0.5;
  * Tracing the beam deals with walls over five grains thick.
  */
 function burialOf(point: usize, normalX: f32, normalY: f32): f32 {
-  const towards: f32 = normalX * load<f32>(point, ARM_X) + normalY * load<f32>(point, ARM_Y) > 0 ? -grain : grain;
+  const towards: f32 = normalX * load<f32>(point, ALONG_X) + normalY * load<f32>(point, ALONG_Y) > 0 ? -grain : grain;
   const cell = classes + load<i32>(point, CELL);
   if (isObstacle(cell, normalX, normalY, -towards)) return 0;
   let depth: f32 = 0;
@@ -43,7 +50,7 @@ function isObstacle(cell: usize, normalX: f32, normalY: f32, distance: f32): boo
 }
 
 /**
- * Call after `countThrough`. Writes floats: the counts on a surface and unmapped; the summed closeness, which falls
+ * Call after `traceBeams`. Writes floats: the counts on a surface and unmapped; the summed closeness, which falls
  * from 1 on a surface to 0 just past `tolerance`; and the count on the far faces of walls, with the x and y of their
  * summed ways back and the xx, xy and yy of their summed n nᵀ.
  */
@@ -58,7 +65,11 @@ export function gatherEvidence(tolerance: f32, out: usize): void {
   let backTensor = f32x4.splat(0);
   for (let point = work, end = work + 4 * placed; point < end; point += 4) {
     store<f32>(point, 0, CONTACT);
-    if (load<i32>(point, THROUGH)) continue;
+    const met = load<i32>(point, MET);
+    if (met === SOLID) {
+      unmapped++;
+      continue;
+    }
     const squared = max<f32>(0, load<f32>(point, SQUARED));
     const kind = load<u8>(classes + load<i32>(point, CELL));
     let closeness = max<f32>(0, 1 - falloff * squared);
@@ -78,7 +89,7 @@ export function gatherEvidence(tolerance: f32, out: usize): void {
       }
       store<f32>(point, closeness, CONTACT);
       onSurface++;
-    } else if (!(kind & FREE)) unmapped++;
+    } else if (!(kind & FREE) && met !== WALL && squared > <f32>(reachSquared - 1)) unmapped++;
     summed += closeness;
   }
   v128.store(out, f32x4(<f32>onSurface, <f32>unmapped, summed, <f32>buried));
@@ -89,7 +100,8 @@ export function gatherEvidence(tolerance: f32, out: usize): void {
 
 /**
  * The sum over contacts of (n · u)², where u is how a shift and turn of the pose moves the contact. What an error in
- * the normal could explain is taken off each, so sliding along a jagged wall has no support at all.
+ * the normal could explain is taken off each, so sliding along a jagged wall has no support at all. Nor has sliding past the end
+ * of a mapped wall, since the scan's own surface has to face the motion too.
  */
 export function supportOf(shiftX: f32, shiftY: f32, turn: f32): f32 {
   const noise = FACING_ERROR * FACING_ERROR;
@@ -100,7 +112,12 @@ export function supportOf(shiftX: f32, shiftY: f32, turn: f32): f32 {
     const tensor = tensorAt(point);
     const xx = (load<f32>(tensor) - noise) * moveX * moveX;
     const yy = (load<f32>(tensor, 8) - noise) * moveY * moveY;
-    support += load<f32>(point, CONTACT) * max<f32>(0, xx + 2 * load<f32>(tensor, 4) * moveX * moveY + yy);
+    let facing = xx + 2 * load<f32>(tensor, 4) * moveX * moveY + yy;
+    const ownX = load<f32>(point - work + ownNormals);
+    const ownY = load<f32>(point - work + ownNormals, 4 * MAX_POINTS);
+    const own = (sensorCosine * ownX - sensorSine * ownY) * moveX + (sensorSine * ownX + sensorCosine * ownY) * moveY;
+    if (ownX || ownY) facing = min(facing, own * own - noise * (moveX * moveX + moveY * moveY));
+    support += load<f32>(point, CONTACT) * max<f32>(0, facing);
   }
   return support / (1 - noise);
 }

@@ -13,8 +13,8 @@ export const SLOPE_X: usize = 3 * COLUMN;
 export const SLOPE_Y: usize = 4 * COLUMN;
 /** The index of the point's cell. */
 export const CELL: usize = 5 * COLUMN;
-/** Non-zero if the beam goes through a wall. */
-export const THROUGH: usize = 6 * COLUMN;
+/** What the beam meets on its way: nothing, a WALL or a SOLID. */
+export const MET: usize = 6 * COLUMN;
 /** How firmly the point lies on a surface, from 0 to 1. */
 export const CONTACT: usize = 7 * COLUMN;
 /** The beams being traced: their directions, how far each has come and must go, and the list of those under way. */
@@ -25,7 +25,16 @@ export const END: usize = 11 * COLUMN;
 export const UNDER_WAY: usize = 12 * COLUMN;
 /** For each value of nearness, how far a beam may advance without skipping a wall. */
 export const STRIDES: usize = 13 * COLUMN;
-export const WORK_BYTES: usize = 14 * COLUMN;
+/** Where each beam starts on the field. */
+export const START_X: usize = 14 * COLUMN;
+export const START_Y: usize = 15 * COLUMN;
+/** A hash set of the patches in which a beam has crossed a wall. */
+export const CROSSED: usize = 16 * COLUMN;
+export const CROSSED_SLOTS: i32 = 2 * MAX_POINTS;
+export const WORK_BYTES: usize = 18 * COLUMN;
+
+export const WALL: i32 = 1;
+export const SOLID: i32 = 2;
 
 /** The sine of the error in a wall's normal that its steps and noise can cause. */
 export const FACING_ERROR: f32 = 0.25;
@@ -41,6 +50,9 @@ export let reachSquared: i32 = 0;
 
 export let xs: usize = 0;
 export let ys: usize = 0;
+/** Two more pairs of columns, of xs and of ys: where each point's beam starts, and the scan's own normal there or 0. */
+export let starts: usize = 0;
+export let ownNormals: usize = 0;
 /** For each facing, four floats: the xx, xy and yy of n nᵀ, and nothing. */
 export let tensors: usize = 0;
 /** For each facing, the x and y of its normal. */
@@ -66,9 +78,18 @@ export function useField(
 }
 
 /** Call after `useField`. */
-export function useScan(xsAt: usize, ysAt: usize, tensorsAt: usize, normalsAt: usize, workAt: usize): void {
+export function useScan(
+  xsAt: usize,
+  ysAt: usize,
+  startsAt: usize,
+  tensorsAt: usize,
+  normalsAt: usize,
+  workAt: usize,
+): void {
   xs = xsAt;
   ys = ysAt;
+  starts = startsAt;
+  ownNormals = startsAt + 2 * COLUMN;
   tensors = tensorsAt;
   normals = normalsAt;
   work = workAt;

@@ -49,27 +49,29 @@ function isSpeck(at: usize, first: usize, end: usize, sensor: usize, gap: f32, r
   return true;
 }
 
+/** Returns from one surface lie this share of their range apart, where beams are few or graze it. */
+const SURFACE_GAP_PER_RANGE: f32 = 0.05;
+
+/** Whether two of the three returns to each side lie beside this one. */
+function hasCompany(at: usize, first: usize, end: usize, sensor: usize, gap: f32): bool {
+  const within = gap * gap + SURFACE_GAP_PER_RANGE * SURFACE_GAP_PER_RANGE * squaredGap(at, sensor);
+  let beside = 0;
+  for (let other = max(first, at - 36); other < min(end, at + 48); other += 12)
+    beside += <i32>(squaredGap(at, other) < within);
+  return beside > 2;
+}
+
 /**
- * Leaves an even sample of at most `limit` of the returns within `reach` that stand alone in front of their
- * neighbours.
+ * Up to `limit` returns within `reach` that stand alone in front of their neighbours are thin things, and stay. More
+ * are weather, and then all go that are not part of a surface.
  */
 export function thinSpecks(points: usize, count: i32, sensor: usize, gap: f32, reach: f32, limit: i32): i32 {
   const end = points + 12 * count;
   let specks = 0;
-  for (let at = points; at < end; at += 12) {
-    const speck = <i32>isSpeck(at, points, end, sensor, gap, reach);
-    store<i32>(at, speck, 8);
-    specks += speck;
-  }
+  for (let at = points; at < end; at += 12) specks += <i32>isSpeck(at, points, end, sensor, gap, reach);
   if (specks <= limit) return count;
+  for (let at = points; at < end; at += 12) store<i32>(at, <i32>hasCompany(at, points, end, sensor, gap), 8);
   let kept = points;
-  for (let at = points, owed = 0; at < end; at += 12) {
-    if (load<i32>(at, 8)) {
-      owed += limit;
-      if (owed < specks) continue;
-      owed -= specks;
-    }
-    kept = copyPoint(kept, at);
-  }
+  for (let at = points; at < end; at += 12) if (load<i32>(at, 8)) kept = copyPoint(kept, at);
   return <i32>(kept - points) / 12;
 }

@@ -19,6 +19,8 @@ import {
 
 export let sensorX: f32 = 0;
 export let sensorY: f32 = 0;
+export let sensorCosine: f32 = 1;
+export let sensorSine: f32 = 0;
 export let placed: i32 = 0;
 
 class Spline {
@@ -75,6 +77,8 @@ class Spline {
 export function place(count: i32, x: f32, y: f32, cosine: f32, sine: f32): void {
   sensorX = x;
   sensorY = y;
+  sensorCosine = cosine;
+  sensorSine = sine;
   placed = count;
   const c = f32x4.splat(cosine);
   const s = f32x4.splat(sine);

@@ -1,5 +1,3 @@
-import { xs, ys } from './field';
-
 /**
  * Replaces the points in each square of `side` by their centroid, keeping the order of first appearance, and returns
  * how many are left. Points are x, y, z floats, rewritten in place; z is ignored. `slots` has room for 8 bytes times
@@ -37,9 +35,17 @@ export function thin(points: usize, count: i32, side: f32, limit: f32, slots: us
 }
 
 /**
- * Makes these the scan, about an origin and scaled. The order is bit-reversed, so any leading part is an even sample.
+ * Writes these to `xs` and `ys`, about an origin and scaled. The order is bit-reversed, so any leading part is an even sample.
  */
-export function spreadOut(points: usize, count: i32, originX: f32, originY: f32, scale: f32): void {
+export function spreadOut(
+  points: usize,
+  count: i32,
+  originX: f32,
+  originY: f32,
+  scale: f32,
+  xs: usize,
+  ys: usize,
+): void {
   // The last vector's spare lanes lie outside any field.
   for (let spare = count; spare & 3; spare++) store<f32>(xs + 4 * spare, 1e9);
   const top = 1 << (31 - clz(max(count - 1, 1)));
@@ -51,5 +57,36 @@ export function spreadOut(points: usize, count: i32, originX: f32, originY: f32,
     let bit = top;
     for (; index & bit; bit >>= 1) index ^= bit;
     index |= bit;
+  }
+}
+
+/** How far a point may lie from the chord between its neighbours, as a share of that chord, on a line. */
+const LINE_BEND: f32 = 0.15;
+
+function writeNormal(a: usize, middle: usize, b: usize, out: usize): bool {
+  const x = load<f32>(b) - load<f32>(a);
+  const y = load<f32>(b, 4) - load<f32>(a, 4);
+  const towardsX = load<f32>(middle) - load<f32>(a);
+  const towardsY = load<f32>(middle, 4) - load<f32>(a, 4);
+  const squared = x * x + y * y;
+  // Across a gap to another thing, the point lies at one end of the chord.
+  const along = x * towardsX + y * towardsY;
+  if (!(abs(x * towardsY - y * towardsX) < LINE_BEND * squared && abs(along - squared / 2) < 0.3 * squared))
+    return false;
+  store<f32>(out, -y / sqrt(squared));
+  store<f32>(out, x / sqrt(squared), 4);
+  return true;
+}
+
+/** For points in beam order, writes as many normals in the same form: of the line that each lies on or ends, or 0. */
+export function findNormals(points: usize, count: i32, normals: usize): void {
+  for (let i = 0; i < count; i++) {
+    const at = points + 12 * i;
+    const out = normals + 12 * i;
+    store<u64>(out, 0);
+    if (i > 1 && i < count - 2 && writeNormal(at - 24, at, at + 24, out)) continue;
+    if (i > 0 && i < count - 1 && writeNormal(at - 12, at, at + 12, out)) continue;
+    if (i > 1 && writeNormal(at - 24, at - 12, at, out)) continue;
+    if (i < count - 2) writeNormal(at, at + 12, at + 24, out);
   }
 }

@@ -1,0 +1,47 @@
+// What one view says for each place, as a log likelihood. Wrong places fit a view about as well as the runner-up does,
+// so the evidence against any place is the chance that the best would stand out as it does if it were one of them.
+import { divergence, leadOver } from '../../matching/divergence.js';
+import type { Match } from '../../matching/matcher.js';
+import { LOOK_ALIKE_SCORE, OBSERVATIONS, VANISHED } from './parameters.js';
+
+/** How many independent observations a view of so many patches is worth. */
+export const observationsIn = (patches: number): number =>
+  1 / (1 / (OBSERVATIONS.perPatch * patches) + 1 / OBSERVATIONS.perView);
+
+/** In nats, which are 0 for the best place unless the view contradicts it. */
+export class Evidence {
+  private readonly runnerUpScore: number;
+
+  /** The places are distinct and best first, and every other scores at most `unlistedScore`. */
+  constructor(
+    private readonly places: readonly Match[],
+    private readonly unlistedScore: number,
+    private readonly observations: number,
+  ) {
+    this.runnerUpScore = Math.max(unlistedScore, places.at(1)?.score ?? 0);
+  }
+
+  /** For a track that was followed there, what falls in unknown space counts as it would off the map. */
+  of({ score, fit: { onSurface, throughSurface, unmapped } }: Match, isFollowed = false): number {
+    const met = onSurface + throughSurface;
+    const pieces = met * this.observations * VANISHED.piecesPerObservation;
+    const contradiction = met > 0 ? pieces * divergence(throughSurface / met, VANISHED.share) : 0;
+    return this.ofScore(score + (isFollowed ? unmapped * this.runnerUpScore : 0)) - contradiction;
+  }
+
+  /** For any place that is not listed. */
+  get elsewhere(): number {
+    return this.ofScore(this.unlistedScore);
+  }
+
+  /** Off the map, the best place is one more look-alike. */
+  get offMap(): number {
+    return this.ofScore(this.runnerUpScore);
+  }
+
+  private ofScore(score: number): number {
+    const best = this.places.at(0);
+    const excused = Math.max(score, Math.min(this.runnerUpScore, LOOK_ALIKE_SCORE.anywhere));
+    return best ? -leadOver(best.score, excused, best.fit.unmapped, this.observations) : 0;
+  }
+}

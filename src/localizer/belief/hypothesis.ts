@@ -1,0 +1,34 @@
+import { metresBetween, type Pose, radiansBetween } from '../../geometry/pose.js';
+import type { Track } from './track.js';
+
+/** Nearer than this, two poses are one place. */
+const SAME_PLACE = { metres: 0.4, radians: 0.15 };
+
+export const isSamePlace = (a: Pose, b: Pose): boolean =>
+  metresBetween(a, b) < SAME_PLACE.metres && radiansBetween(a, b) < SAME_PLACE.radians;
+
+/** The robot is not at a track but near it, in the wide gate from which the track locked on. */
+export interface Nearby {
+  chance: number;
+  readonly metres: number;
+  /** Against the track, when it locked on. */
+  readonly firstOdds: number;
+  isSearched: boolean;
+}
+
+/** A track, and the chance that the robot is there. */
+export interface Hypothesis {
+  readonly track: Track;
+  chance: number;
+  nearby?: Nearby;
+  /** How well the last few scans fitted. */
+  usualScore?: number;
+  /** For a given pose that no search has weighed yet: the odds on any one other place that fits as well. */
+  priorOdds?: number;
+  /** An operator's pose that has not yet locked on. It is believed to be nearest to the right one of any likenesses. */
+  isUnsettled?: boolean;
+  /** Whether it has been trusted, or is an operator's. Only then is it given as a degraded pose. */
+  isFollowed?: boolean;
+}
+
+export const totalChance = ({ chance, nearby }: Hypothesis): number => chance + (nearby?.chance ?? 0);

@@ -1,0 +1,97 @@
+// Carries each track along by the robot's own motion, and corrects it by what of the scan agrees with the map.
+import { metresBetween } from '../../geometry/pose.js';
+import { clamp, normalTail } from '../../geometry/scalars.js';
+import { leadOver } from '../../matching/divergence.js';
+import type { MapMatcher, Match, PoseWindow } from '../../matching/matcher.js';
+import type { Spread } from '../covariance.js';
+import type { LocalScan } from '../motion/lidar-odometry.js';
+import type { Hypothesis } from './hypothesis.js';
+import { LOOK_ALIKE_SCORE, WRONG } from './parameters.js';
+import { DECISIVE_NATS, GATE_SIGMAS, type Track } from './track.js';
+
+/** Refinement alone finds its way within twice the least window. The slipped one holds a fault in the local motion. */
+const WINDOWS = {
+  least: { metres: 0.1, radians: 0.02 },
+  slipped: { metres: 0.6, radians: 0.25 },
+  most: { metres: 4, radians: 0.8 },
+};
+/** Any scan fits some pose of a wide gate this well. */
+const CHANCE_SCORE = 0.4;
+/** What one scan is worth in choosing between poses near each other, which share most of their errors. */
+const OBSERVATIONS = { perSurfel: 1.5, most: 100 };
+const USUAL_SCORE_GAIN = 0.3;
+/** A track whose deviation shrinks to this share has locked on to something. */
+const LOCKING_SHARE = 0.7;
+
+/** What a scan did to a track. */
+export interface Correction {
+  /** How much worse it fitted than those before it, in nats. */
+  readonly fallNats: number;
+  /** If the track locked on from a wide gate: the chance that it took a likeness, and the gate's size. */
+  readonly lock?: { readonly chance: number; readonly metres: number };
+}
+
+/** As far as refinement reaches. */
+export const nearOf = ({ mapFromBase }: Track): PoseWindow => ({ mapFromBase, ...WINDOWS.least });
+
+/** Where dead reckoning says the base is. */
+export function gateOf({ mapFromBase, covariance }: Track, least: Spread = WINDOWS.least): PoseWindow {
+  const { metres, radians } = covariance.spread();
+  return {
+    mapFromBase,
+    metres: clamp(GATE_SIGMAS * metres, least.metres, WINDOWS.most.metres),
+    radians: clamp(GATE_SIGMAS * radians, least.radians, WINDOWS.most.radians),
+  };
+}
+
+/** Tracks are matched to key scans. The likeliest, which is first, is also matched where local motion is less exact. */
+export function matchTracks(
+  hypotheses: readonly Hypothesis[],
+  local: LocalScan,
+  matcher: MapMatcher,
+): Map<Hypothesis, Correction> {
+  const corrections = new Map<Hypothesis, Correction>();
+  for (const hypothesis of hypotheses) {
+    const { track } = hypothesis;
+    track.follow(local);
+    const isAdrift = !local.isFixed || !local.planar || hypothesis.isUnsettled;
+    if (local.isKeyScan || !track.match || (hypothesis === hypotheses[0] && isAdrift))
+      corrections.set(hypothesis, matchTrack(hypothesis, local, matcher));
+  }
+  return corrections;
+}
+
+function matchTrack(hypothesis: Hypothesis, { scan, surfels }: LocalScan, matcher: MapMatcher): Correction {
+  const { track, usualScore = 0 } = hypothesis;
+  const { mapFromBase } = track;
+  const before = track.covariance.spread().metres;
+  const observations = Math.min(OBSERVATIONS.most, OBSERVATIONS.perSurfel * surfels.count);
+  // Reaching back from unknown space on to the map is no gain, or a track would stick to the map's edge.
+  const gainOver = ({ score, fit }: Match, other: Match, least: number): number => {
+    const excused = other.score + Math.max(0, other.fit.unmapped - fit.unmapped);
+    return leadOver(score, Math.max(excused, least * (1 - fit.unmapped)), fit.unmapped, observations);
+  };
+  const fallOf = ({ score, fit }: Match): number =>
+    leadOver(usualScore, Math.max(CHANCE_SCORE, score + fit.unmapped * usualScore), 0, observations);
+
+  let match = matcher.track(scan, nearOf(track));
+  const gate = gateOf(track, fallOf(match) > DECISIVE_NATS / 2 ? WINDOWS.slipped : WINDOWS.least);
+  if (gate.metres > 2 * WINDOWS.least.metres || gate.radians > 2 * WINDOWS.least.radians) {
+    const far = matcher.track(scan, gate);
+    const nats = gainOver(far, match, CHANCE_SCORE);
+    const isLikelier = nats > 0 && nats > (track.surpriseAt(far) - track.surpriseAt(match)) / 2;
+    if (isLikelier || gainOver(far, match, LOOK_ALIKE_SCORE.nearby) > DECISIVE_NATS) match = far;
+  }
+  let slipNats = 0;
+  track.correct(match, () => {
+    const unmoved = matcher.track(scan, { mapFromBase, metres: 0, radians: 0 });
+    return (slipNats = gainOver(match, unmoved, LOOK_ALIKE_SCORE.nearby));
+  });
+  const fallNats = fallOf(match);
+  hypothesis.usualScore = usualScore ? usualScore + USUAL_SCORE_GAIN * (match.score - usualScore) : match.score;
+
+  if (slipNats >= DECISIVE_NATS || track.covariance.spread().metres > LOCKING_SHARE * before) return { fallNats };
+  const shift = metresBetween(mapFromBase, track.mapFromBase);
+  const chance = normalTail((WRONG.metres - shift) / before) + normalTail((WRONG.metres + shift) / before);
+  return { fallNats, lock: { chance, metres: gate.metres } };
+}

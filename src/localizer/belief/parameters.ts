@@ -1,0 +1,24 @@
+// The belief's parameters. docs/confidence.md gives the model, and where each value comes from.
+
+/** A pose is wrong past this, and misleading past three times it. */
+export const WRONG = { metres: 0.5, radians: Math.PI / 12 };
+export const MISLEADING_FACTOR = 3;
+/** No pose is given that is likelier than this to mislead. */
+export const MISLEADING_CHANCE = 0.002;
+
+/** The odds on any one look-alike against an operator's pose, and against a pose that was saved or not chosen. */
+export const OPERATOR_ERROR_ODDS = 1e-6;
+export const SAVED_ERROR_ODDS = 1;
+/** The odds that the robot has been moved although each scan followed from the last. */
+export const UNSEEN_MOVE_ODDS = 1e-8;
+/** The chance each second that it is moved while no scan could show that, and if the view went all at once. */
+export const MOVES_PER_SECOND = { unwitnessed: 2e-4, blinded: 1 };
+/** How many times likelier an abrupt fall in fit is after a move than where the map is stale, at the most. */
+export const FALL_RATIO = 1e3;
+
+/** A patch is worth this many independent observations, and a whole view no more than this many. */
+export const OBSERVATIONS = { perPatch: 18, perView: 500 };
+/** On a stale map, a wrong pose may fit this well while the true one fits worse: nearby, and anywhere on the map. */
+export const LOOK_ALIKE_SCORE = { nearby: 0.6, anywhere: 0.8 };
+/** At the true place, up to this share of the mapped surfaces in view may have gone, in pieces of this number. */
+export const VANISHED = { share: 0.45, piecesPerObservation: 0.25 };

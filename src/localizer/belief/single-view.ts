@@ -1,0 +1,51 @@
+// The belief after one scan, with nothing known before it.
+import { IDENTITY } from '../../geometry/pose.js';
+import type { Match, Scan, SearchRequest, SearchResult } from '../../matching/matcher.js';
+import { surfelFinder } from '../motion/surfel-finder.js';
+import { Surfels } from '../motion/surfels.js';
+import { Belief } from './belief.js';
+import { confidenceOf, LEAD_NATS } from './confidence.js';
+import { observationsIn } from './evidence.js';
+import { patchesOf } from './sightings.js';
+import { Track } from './track.js';
+
+export interface JudgedPlace {
+  readonly match: Match;
+  readonly confidence: number;
+}
+
+export class SingleView {
+  /** What to search for the scan with. */
+  readonly request: SearchRequest;
+  private readonly observations: number;
+
+  /** It is `planar` if the map or the sensor is. */
+  constructor(
+    scan: Scan,
+    private readonly planar: boolean,
+  ) {
+    const surfels = new Surfels();
+    surfelFinder(planar).find(scan, surfels);
+    this.observations = observationsIn(patchesOf({ surfels, localFromBase: IDENTITY, planar }).size);
+    this.request = { lead: { nats: LEAD_NATS, observations: this.observations } };
+  }
+
+  /** The places that the search found, best first. */
+  judge({ matches, unlistedScore, complete }: SearchResult): JudgedPlace[] {
+    const belief = new Belief(Infinity);
+    const bound = Math.max(unlistedScore, complete ? 0 : (matches.at(0)?.score ?? 1));
+    const observation = {
+      tracked: new Map(),
+      found: matches,
+      unlistedScore: bound,
+      observations: this.observations,
+      newShare: 1,
+    };
+    belief.weigh(observation, (place) => Track.at(place, IDENTITY, this.planar));
+    return belief.hypotheses.flatMap((hypothesis) => {
+      const { match, covariance } = hypothesis.track;
+      const chanceWrong = match?.fit.weakestSupport ? belief.chanceOff(hypothesis, covariance.spread(), 1) : 1;
+      return match ? [{ match, confidence: confidenceOf(chanceWrong) }] : [];
+    });
+  }
+}
