@@ -1,3 +1,4 @@
+import { InputError } from '../errors.js';
 import { compose, type Pose, toRotationMatrix, transformPoint, type Vec3 } from '../geometry/pose.js';
 import type { Scan } from '../matching/matcher.js';
 import type { LocalizerSettings, Sweep } from './types.js';
@@ -11,6 +12,30 @@ export interface ScanOptions {
   readonly settings: LocalizerSettings;
   /** The base at a time after the sweep's stamp, seen from the base that the scan is for. At rest if absent. */
   readonly scanFromBaseAt?: (offsetSeconds: number) => Pose;
+}
+
+/** A scan in the base frame at its stamp. */
+export interface StampedScan {
+  readonly stamp: number;
+  readonly scan: Scan;
+  readonly baseFromSensor: Pose;
+  /** Whether it is one plane of points. */
+  readonly planar: boolean;
+}
+
+/** Matching at mid-sweep keeps an error in velocity out of the pose. A late sweep is moved to `leastStamp` instead. */
+export function deskew(
+  sweep: Sweep,
+  motion: { between(from: number, to: number): Pose },
+  { planarMap, settings, leastStamp = -Infinity }: ScanOptions & { readonly leastStamp?: number },
+): StampedScan {
+  if (!Number.isFinite(sweep.stamp)) throw new InputError(`a sweep's stamp is ${sweep.stamp}`);
+  const [first, last] = sweepSpan(sweep);
+  const stamp = Math.max(leastStamp, sweep.stamp + (first + last) / 2);
+  const isInstant = sweep.offsetSeconds === undefined && stamp === sweep.stamp;
+  const scanFromBaseAt = isInstant ? undefined : (offset: number): Pose => motion.between(stamp, sweep.stamp + offset);
+  const scan = toScan(sweep, { planarMap, settings, scanFromBaseAt });
+  return { stamp, scan, baseFromSensor: sweep.baseFromSensor, planar: planarMap || sweep.planar };
 }
 
 /** The first and last offset of a sweep's points. */

@@ -1,4 +1,3 @@
-import { InputError } from '../errors.js';
 import type { Pose } from '../geometry/pose.js';
 import { Belief } from './belief/belief.js';
 import { type GivenPose, hypothesisOf, initialPose, isOrigin, savedPose } from './belief/given-pose.js';
@@ -7,9 +6,9 @@ import { reweigh } from './belief/reweigh.js';
 import { Search } from './belief/search.js';
 import { Sightings } from './belief/sightings.js';
 import { CoveredLidarCheck } from './checks/covered-lidar.js';
-import { sweepSpan, toScan } from './deskew.js';
+import { deskew, type StampedScan } from './deskew.js';
 import { estimate, StateReporter } from './estimate.js';
-import { LidarOdometry, type LocalScan, type StampedScan } from './motion/lidar-odometry.js';
+import { LidarOdometry, type LocalScan } from './motion/lidar-odometry.js';
 import { MotionSensors } from './motion/motion-sensors.js';
 import type {
   Estimate,
@@ -119,22 +118,14 @@ export class Localizer {
   }
 
   /** Undefined for the sweep of a covered LiDAR while another sees the room. */
-  private deskew(sweep: Sweep): (StampedScan & { planar: boolean }) | undefined {
-    if (!Number.isFinite(sweep.stamp)) throw new InputError(`a sweep's stamp is ${sweep.stamp}`);
-    const { odometry, sensors, settings } = this;
-    const { baseFromSensor } = sweep;
-    // Matching at mid-sweep keeps an error in velocity out of the pose. A late sweep is moved to the present instead.
-    const [first, last] = sweepSpan(sweep);
-    const stamp = (this.scanStamp = Math.max(this.scanStamp, sweep.stamp + (first + last) / 2));
-    const isInstant = sweep.offsetSeconds === undefined && stamp === sweep.stamp;
-    const scanFromBaseAt = (offset: number): Pose => (odometry ?? sensors).between(stamp, sweep.stamp + offset);
-    const planarMap = this.map.matcher.planar;
-    const scan = toScan(sweep, { planarMap, settings, scanFromBaseAt: isInstant ? undefined : scanFromBaseAt });
-    if (this.covered.setsAside(scan, baseFromSensor, stamp)) return undefined;
-    return { stamp, scan, baseFromSensor, planar: planarMap || sweep.planar };
+  private deskew(sweep: Sweep): StampedScan | undefined {
+    const { settings, map, scanStamp: leastStamp } = this;
+    const scan = deskew(sweep, this.odometry ?? this.sensors, { planarMap: map.matcher.planar, settings, leastStamp });
+    this.scanStamp = scan.stamp;
+    return this.covered.setsAside(scan.scan, scan.baseFromSensor, scan.stamp) ? undefined : scan;
   }
 
-  private followOwnMotion(scan: StampedScan & { planar: boolean }): LocalScan | undefined {
+  private followOwnMotion(scan: StampedScan): LocalScan | undefined {
     // On a point map, motion is followed in one plane only until a 3D LiDAR is heard from.
     if (!this.odometry || (this.odometry.planar && !scan.planar)) {
       if (this.odometry) this.startBelief();

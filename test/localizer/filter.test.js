@@ -4,6 +4,7 @@ import { readTum } from '../../dist/formats/tum.js';
 import { diagonalMatrix, solveSymmetric } from '../../dist/geometry/matrix.js';
 import * as poses from '../../dist/geometry/pose.js';
 import { Random } from '../../dist/geometry/random.js';
+import { informationRows } from '../../dist/localizer/covariance.js';
 import { DEFAULT_NOISE, PoseFilter } from '../../dist/localizer/motion/filter.js';
 import { MotionSensors } from '../../dist/localizer/motion/motion-sensors.js';
 import { ImuModel, MEMS_IMU } from '../../dist/sim/imu.js';
@@ -11,12 +12,9 @@ import { assertClose, assertPoseClose } from '../support/assertions.js';
 import { dataPath, describeWithData } from '../support/environment.js';
 import { mean, rms } from '../support/figures.js';
 
+const rowsOf = (diagonal) => informationRows(diagonalMatrix(diagonal));
 const informationOf = (metres, radians) =>
-  diagonalMatrix([metres, metres, metres, radians, radians, radians].map((sigma) => sigma ** -2));
-const errorOf = (estimate, truth) => [
-  ...poses.subtract(estimate.position, truth.position),
-  ...poses.toRotationVector(poses.multiply(estimate.orientation, poses.conjugate(truth.orientation))),
-];
+  rowsOf([metres, metres, metres, radians, radians, radians].map((sigma) => sigma ** -2));
 
 /** Weaves over hills at about 1.5 m/s, turning at up to 2 rad/s. */
 const routeAt = (t) => ({
@@ -25,7 +23,7 @@ const routeAt = (t) => ({
 });
 
 const filterOnRoute = () =>
-  new PoseFilter({ stamp: 0, mapFromBase: routeAt(0), sigmaMetres: 0.1, sigmaRadians: 0.02, planar: false });
+  new PoseFilter({ stamp: 0, localFromBase: routeAt(0), sigmaMetres: 0.1, sigmaRadians: 0.02, planar: false });
 
 /** Feeds a filter the IMU at 100 Hz and noisy poses at 10 Hz. Returns what it held at each match after settling. */
 function follow({ seed, imuNoise, metres, radians, seconds }) {
@@ -45,7 +43,13 @@ function follow({ seed, imuNoise, metres, radians, seconds }) {
     };
     filter.update(match, informationOf(metres, radians));
     if (tick > 500)
-      rows.push({ stamp: tick / 100, truth, match, pose: filter.mapFromBase, covariance: filter.poseCovariance() });
+      rows.push({
+        stamp: tick / 100,
+        truth,
+        match,
+        pose: filter.localFromBase,
+        covariance: filter.poseCovariance().values,
+      });
   }
   return rows;
 }
@@ -73,7 +77,7 @@ describe('the pose filter', () => {
     const runs = 50;
     const nees = Array.from({ length: runs }, (_, seed) => {
       const { pose, truth, covariance } = follow({ seed, imuNoise, metres: 0.03, radians: 0.005, seconds: 10 }).at(-1);
-      const error = errorOf(pose, truth);
+      const error = poses.stepBetween(truth, pose);
       return solveSymmetric(covariance, error).reduce((sum, value, i) => sum + value * error[i], 0);
     });
     // The two-sided 95% interval of chi-squared with 6 x 50 degrees of freedom.
@@ -99,29 +103,29 @@ describe('the pose filter', () => {
   });
 
   const planarFilter = () =>
-    new PoseFilter({ stamp: 0, mapFromBase: poses.IDENTITY, sigmaMetres: 0.1, sigmaRadians: 0.01, planar: true });
+    new PoseFilter({ stamp: 0, localFromBase: poses.IDENTITY, sigmaMetres: 0.1, sigmaRadians: 0.01, planar: true });
 
   it('corrects across a corridor and not along it', () => {
     const filter = planarFilter();
-    filter.update(poses.fromPlanar({ x: 0.1, y: 0.1, yaw: 0 }), diagonalMatrix([0, 1e6, 0, 0, 0, 1e6]));
-    assertClose(filter.mapFromBase.position, [0, 0.1, 0], 1e-4);
-    assertClose(filter.poseCovariance()[0], 0.01, 1e-9);
+    filter.update(poses.fromPlanar({ x: 0.1, y: 0.1, yaw: 0 }), rowsOf([0, 1e6, 0, 0, 0, 1e6]));
+    assertClose(filter.localFromBase.position, [0, 0.1, 0], 1e-4);
+    assertClose(filter.poseCovariance().at(0, 0), 0.01, 1e-9);
   });
 
   it('follows odometry round an arc exactly', () => {
     const filter = planarFilter();
     const arc = (yaw) => poses.fromPlanar({ x: 2 * Math.sin(yaw), y: 2 - 2 * Math.cos(yaw), yaw });
     for (let i = 0; i < 10; i++) filter.predict({ seconds: 0.1, odometry: arc(0.3) });
-    assertPoseClose(filter.mapFromBase, arc(3), 1e-9);
+    assertPoseClose(filter.localFromBase, arc(3), 1e-9);
   });
 
   it('goes with the match at once when the wheels spin on the spot', () => {
     const filter = planarFilter();
-    const information = diagonalMatrix([1e4, 1e4, 0, 0, 0, 1e5]);
+    const information = rowsOf([1e4, 1e4, 0, 0, 0, 1e5]);
     filter.update(poses.IDENTITY, information);
     filter.predict({ seconds: 0.2, odometry: poses.fromPlanar({ x: 0.3, y: 0, yaw: 0 }) });
     filter.update(poses.IDENTITY, information);
-    assertPoseClose(filter.mapFromBase, poses.IDENTITY, 0.005);
+    assertPoseClose(filter.localFromBase, poses.IDENTITY, 0.005);
   });
 });
 
@@ -135,8 +139,14 @@ describeWithData('the pose filter on a real IMU', () => {
       ({ stamp }) => stamp > samples[0][0] && stamp < samples.at(-1)[0],
     );
     const { imu } = new MotionSensors();
-    const [{ stamp: start, pose: mapFromBase }] = trajectory;
-    const filter = new PoseFilter({ stamp: start, mapFromBase, sigmaMetres: 0.02, sigmaRadians: 0.005, planar: false });
+    const [{ stamp: start, pose: localFromBase }] = trajectory;
+    const filter = new PoseFilter({
+      stamp: start,
+      localFromBase,
+      sigmaMetres: 0.02,
+      sigmaRadians: 0.005,
+      planar: false,
+    });
     const errors = [];
     let next = 0;
     trajectory.slice(1).forEach(({ stamp, pose }, i) => {
@@ -152,7 +162,7 @@ describeWithData('the pose filter on a real IMU', () => {
       const seconds = (stamp - filter.stamp) / 10;
       for (let k = 0; k < 10; k++) filter.predict({ seconds, ...imu.mean(filter.stamp, filter.stamp + seconds) });
       if (i % 10 === 9) filter.update(pose, informationOf(0.02, 0.005));
-      else errors.push(poses.metresBetween(filter.mapFromBase, pose));
+      else errors.push(poses.metresBetween(filter.localFromBase, pose));
     });
     assert.ok(errors.length > 2000);
     assert.ok(rms(errors) < 0.05, `RMS error is ${rms(errors)} m`);

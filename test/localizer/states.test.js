@@ -168,21 +168,20 @@ describe('the localizer', () => {
     const { rows } = drive(site, { route: downTheHall, seconds: 10, sweep });
     const dark = during(rows, 4, 8);
     assert.deepEqual(statesOf(dark), ['degraded']);
-    assert.equal(dark.at(-1).confidence, 0);
+    assert.ok(dark.at(-1).confidence < dark[0].confidence);
     assert.ok(dark.at(-1).motion.covariance[0] > 2 * dark[0].motion.covariance[0]);
     assertTracks(during(rows, 8.2));
   });
 
-  it('gives no pose after ten seconds of empty scans, and resumes when they fill', () => {
+  it('gives no pose once the view has gone all at once, and resumes when it is back', () => {
     const sweep = (sent) =>
       sent.stamp > 2 && sent.stamp < 15 ? { ...sent, points: new Float32Array(), offsetSeconds: undefined } : sent;
     const { rows, events } = drive(site, { route: downTheHall, seconds: 17, sweep });
-    assert.deepEqual(statesOf(during(rows, 3, 11.5)), ['degraded']);
-    assert.deepEqual(statesOf(during(rows, 12.5, 15)), ['searching']);
+    assert.deepEqual(statesOf(during(rows, 2.3, 15)), ['searching']);
     assertTracks(during(rows, 15.5));
     assert.deepEqual(
       events.map(({ kind }) => kind),
-      ['found', 'degraded', 'lost', 'found'],
+      ['found', 'lost', 'found'],
     );
   });
 
@@ -193,8 +192,11 @@ describe('the localizer', () => {
   });
 
   it('takes no comfort from a search that began before a kidnapping', async () => {
-    const partition = [-0.3, 1.7, 0, 3.9];
-    const unlike = await siteOf(worldOf([...room(0), ...room(8), ...HALL, partition]));
+    const partitions = [
+      [-0.3, 1.7, 0, 3.9],
+      [5, 4.2, 7.5, 4.5],
+    ];
+    const unlike = await siteOf(worldOf([...room(0), ...room(8), ...HALL, ...partitions]));
     const late = lateSearches(unlike, 14);
     const actions = {
       4: ({ localizer }) => localizer.setMap({ matcher: unlike.matcher, executor: late.executor }),
@@ -262,9 +264,9 @@ describe('the localizer', () => {
     };
     const [frozen, thawed] = [run(Infinity), run(4)];
     assertNeverWrong(frozen.rows);
-    assertTracks(during(frozen.rows, 1, 6), 0.1);
+    assertTracks(during(frozen.rows, 1.5, 6), 0.1);
     assert.match(frozen.localizer.problems().join(), /Odometry stands still/);
-    assertTracks(during(thawed.rows, 1, 10), 0.3);
+    assertTracks(during(thawed.rows, 1.5, 10), 0.3);
     assert.deepEqual(thawed.localizer.problems(), []);
   });
 

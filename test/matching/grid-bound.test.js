@@ -28,7 +28,10 @@ describe('the bound of a search of a grid', () => {
       const { walls, outline, boxes, randomPose } = furnishedHall(seed, HALL);
       const matcher = matcherOf(walls);
       const pose = randomPose();
-      const scan = scanOf([...outline, ...boxes.slice(goneBoxes).flat(), ...(isCrowded ? crowdRound(pose, seed) : [])], pose);
+      const scan = scanOf(
+        [...outline, ...boxes.slice(goneBoxes).flat(), ...(isCrowded ? crowdRound(pose, seed) : [])],
+        pose,
+      );
       const { matches, unlistedScore } = matcher.locate(scan, { lead: { nats, observations: 200 } });
       for (const { mapFromBase, score } of everyPlace(matcher, scan, pose)) {
         const isListed = matches.some((match) => isSamePlace(match.mapFromBase, mapFromBase));

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { InputError } from '../../dist/errors.js';
 import { compose, fromPlanar, metresBetween, radiansBetween } from '../../dist/geometry/pose.js';
 import { prepareGrid } from '../../dist/map/grid-map.js';
-import { CLEAR_LEAD, evidenceOf } from '../../dist/matching/evidence-scale.js';
+import { DEFAULT_LEAD, leadOver } from '../../dist/matching/divergence.js';
 import { GridMatcher } from '../../dist/matching/grid-matcher.js';
 import { assertPoseClose } from '../support/assertions.js';
 import {
@@ -122,19 +122,18 @@ describe('locating a scan on a grid', () => {
       assert.deepEqual(matcher.locate({ ...scan }, {}), first);
     });
 
-    it('expands few nodes, and lists nothing, when nothing rivals the given score', () => {
+    it('expands few nodes, and lists nothing, when nothing reaches the least score', () => {
       const elsewhere = scanOf(furnishedHall(7).walls, furnishedHall(7).randomPose());
-      const check = matcher.locate(elsewhere, { scoreToRival: 0.95 });
-      assert.ok(check.matches.length === 0 && check.complete && check.unlistedScore < 0.95);
+      const check = matcher.locate(elsewhere, { leastScore: 0.85 });
+      assert.ok(check.matches.length === 0 && check.complete && check.unlistedScore === 0.85);
       assert.ok(check.nodesExpanded < matcher.locate(elsewhere, {}).nodesExpanded / 4);
     });
 
     it('shows how far a place with no rival leads, even in a crowd, unless told to seek nothing so low', () => {
       const crowded = scanOf([...walls, ...crowdRound(pose, 2)], pose);
       const { matches, unlistedScore } = matcher.locate(crowded, {});
-      assert.ok(
-        evidenceOf(matches[0].score) - evidenceOf(Math.max(unlistedScore, matches[1]?.score ?? 0)) > CLEAR_LEAD,
-      );
+      const rival = Math.max(unlistedScore, matches[1]?.score ?? 0);
+      assert.ok(leadOver(matches[0].score, rival, 0, DEFAULT_LEAD.observations) >= DEFAULT_LEAD.nats);
       const leastScore = 0.95 * matches[0].score;
       assert.equal(matcher.locate(crowded, { leastScore }).unlistedScore, leastScore);
     });

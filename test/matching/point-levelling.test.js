@@ -42,7 +42,7 @@ describe('a point map that is not level', () => {
       const [scan, expected] = [scanAt(pose), compose(fileFromWorld, pose)];
       const window = { mapFromBase: movedBy(expected, [1.5, -1.5, 1.5, 0, 0, 0]), metres: 1.6, radians: 0.3 };
       const [anywhere, inWindow] = [{ tiltIsKnown: true }, { window }].map((request) => matcher.locate(scan, request));
-      assert.ok(anywhere.complete && anywhere.unlistedScore < 0.8);
+      assert.ok(anywhere.complete && anywhere.unlistedScore < anywhere.matches[0].score - 0.1);
       for (const { mapFromBase } of [anywhere.matches[0], inWindow.matches[0], matcher.track(scan, window)]) {
         assertPoseClose(mapFromBase, expected, 0.02, 0.005);
       }

@@ -13,7 +13,17 @@ import { assertPoseClose } from '../support/assertions.js';
 import { dataPath, describeWithData, seeded } from '../support/environment.js';
 import { box, clutteredHall, floor, hall, mapOf, matcherOf, poseAt, scannerOf } from '../support/point-scenes.js';
 
-const isTrusted = (result) => judgeSearch(result).some(({ confidence }) => confidence >= TRUSTED_CONFIDENCE);
+/** A search as `scanlock locate` makes it, and whether it trusts a place. */
+function judged(matcher, scan, request) {
+  const view = new SingleView(scan, false);
+  const result = matcher.locate(scan, { ...view.request, ...request });
+  return {
+    ...result,
+    lead: view.request.lead,
+    isTrusted: view.judge(result).some(({ confidence }) => confidence >= TRUSTED_CONFIDENCE),
+  };
+}
+
 const pointsMap = (points, origin = [0, 0, 0]) => ({ kind: 'points', origin, points: Float32Array.from(points) });
 
 /** The map twice, the second time moved. */
@@ -36,11 +46,11 @@ describe('locating on a point map', () => {
   it('finds planted poses to a centimetre, and shows that nothing else comes close', () => {
     for (let i = 0; i < 8; i++) {
       const pose = randomPose();
-      const result = matcher.locate(scanAt(pose), {});
+      const result = judged(matcher, scanAt(pose));
       assertPoseClose(result.matches[0].mapFromBase, pose, 0.01, 0.003);
-      assert.ok(result.complete && result.matches[0].score > 0.95 && isTrusted(result));
+      assert.ok(result.complete && result.matches[0].score > 0.95 && result.isTrusted);
       const [{ score, fit }, runnerUp] = result.matches;
-      assert.ok(result.unlistedScore <= scoreToClear(score, fit.unmapped, runnerUp?.score ?? 0) + 0.01);
+      assert.ok(result.unlistedScore <= scoreToClear(score, fit.unmapped, runnerUp?.score ?? 0, result.lead) + 0.01);
     }
   });
 
@@ -74,13 +84,13 @@ describe('locating on a point map', () => {
   it('lists an exact copy far away as a rival, unless a window rules it out', () => {
     const twins = new PointMatcher(preparePointMap(doubled(map, [2000.3, -700.1, 31.7])));
     const pose = randomPose();
-    const result = twins.locate(scanAt(pose), {});
+    const result = judged(twins, scanAt(pose));
     const [first, second] = result.matches
       .map((match) => match.mapFromBase)
       .sort((a, b) => a.position[0] - b.position[0]);
     assertPoseClose(first, pose, 0.02);
     assertPoseClose(second, { ...pose, position: add(pose.position, [2000.3, -700.1, 31.7]) }, 0.02);
-    assert.ok(!isTrusted(result));
+    assert.ok(!result.isTrusted);
     const window = { mapFromBase: { ...pose, position: add(pose.position, [3, -3, 0]) }, metres: 5, radians: 0.5 };
     const { matches } = twins.locate(scanAt(pose), { window });
     assert.equal(matches.length, 1);
@@ -105,22 +115,22 @@ describe('locating on a point map', () => {
   it('does not trust one of many identical aisles, and owns up to those it leaves out', () => {
     const racks = Array.from({ length: 24 }, (_, i) => box([12, 1, 4], 0, 4 * i - 46));
     const aisles = [...hall(12, 96), ...racks];
-    const result = matcherOf(aisles, 0.25).locate(scannerOf(aisles)(poseAt(2, 0.3, 1, 0.4)), {});
+    const result = judged(matcherOf(aisles, 0.25), scannerOf(aisles)(poseAt(2, 0.3, 1, 0.4)));
     assert.ok(result.matches.length >= 10 && result.matches[9].score > 0.9);
-    assert.ok(result.unlistedScore > 0.9 && !isTrusted(result));
+    assert.ok(result.unlistedScore > 0.9 && !result.isTrusted);
   });
 
   it('trusts no place on the map of another building, or on open ground', () => {
     const other = clutteredHall(2, { length: 19, width: 13 });
     for (const scan of [scannerOf(other.bodies)(other.randomPose()), scannerOf([floor(80, 80)])(poseAt(0, 0, 1))]) {
-      assert.ok(!isTrusted(matcher.locate(scan, {})));
+      assert.ok(!judged(matcher, scan).isTrusted);
     }
   });
 
   it('says so when its deadline stops it', () => {
-    const result = matcher.locate(scanAt(randomPose()), { deadlineMs: 0 });
+    const result = judged(matcher, scanAt(randomPose()), { deadlineMs: 0 });
     assert.equal(result.complete, false);
-    assert.ok(result.unlistedScore > 0.95 && !isTrusted(result));
+    assert.ok(result.unlistedScore > 0.95 && !result.isTrusted);
   });
 
   it('looks for nothing below the least score', () => {
@@ -136,7 +146,7 @@ describe('locating on a point map', () => {
     const mounted = { points: transformPoints(poseAt(...sensorPosition), points), sensorPosition };
     const onFloor = { position: [position[0], position[1], 0], orientation };
     assertPoseClose(matcher.locate(mounted, {}).matches[0].mapFromBase, onFloor, 0.02);
-    assert.ok(!isTrusted(matcher.locate({ points, sensorPosition: [0, 0, 0] }, {})));
+    assert.ok(!judged(matcher, { points, sensorPosition: [0, 0, 0] }).isTrusted);
   });
 
   it('keeps its precision at UTM coordinates, whatever stray points lie at zero', () => {
@@ -160,7 +170,7 @@ describe('locating on a point map', () => {
   it('finds nothing for a scan with no points, or with a few in one spot', () => {
     for (const points of [[], [1, 2, 0.5], Array(300).fill(2)]) {
       const scan = { points: Float32Array.from(points), sensorPosition: [0, 0, 0] };
-      assert.ok(!isTrusted(matcher.locate(scan, {})));
+      assert.ok(!judged(matcher, scan).isTrusted);
       const mapFromBase = poseAt(1, 2, 1);
       const match = matcher.track(scan, { mapFromBase, metres: 2, radians: 0.3 });
       assert.ok(metresBetween(match.mapFromBase, mapFromBase) < 4 && match.information.every(Number.isFinite));

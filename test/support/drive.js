@@ -1,5 +1,5 @@
 // Drives a simulated robot past the localizer, with no node or bus between them.
-import { fromPlanar, IDENTITY } from '../../dist/geometry/pose.js';
+import { compose, fromPlanar, IDENTITY } from '../../dist/geometry/pose.js';
 import { inlineExecutor } from '../../dist/localizer/inline-executor.js';
 import { Localizer } from '../../dist/localizer/localizer.js';
 import { openMatcher, prepareMap } from '../../dist/matching/prepared-map.js';
@@ -29,45 +29,42 @@ export async function siteOf(world, source = gridOfWorld(world)) {
 
 const unchanged = (sample) => sample;
 
-/**
- * Returns a row per sweep. `imu`, `odometry` and `sweep` may alter a sample, or return nothing to drop it.
- * `actions` maps a whole second to what happens then.
- */
-export function drive({ world, matcher }, options) {
+/** Feeds a simulated run to what has the localizer's methods, and calls `onSweep` with the sweep to add, if any. */
+export function simulate(world, follower, options, onSweep) {
   const { route, seconds, imu = unchanged, odometry = unchanged, sweep = unchanged, actions = {} } = options;
-  const {
-    spec = LIDAR_PRESETS['rplidar-a2'],
-    executor = inlineExecutor(matcher),
-    savedPose,
-    wheelNoise,
-    seed = 1,
-  } = options;
+  const { spec = LIDAR_PRESETS['rplidar-a2'], movers, wheelNoise, seed = 1 } = options;
   const baseFromSensor = { ...IDENTITY, position: [0.1, 0, options.height ?? 0.3] };
-  const lidar = new Lidar({ world, spec, seed });
-  const simulation = new Simulation({ robot: new RouteRobot(route), lidar, baseFromSensor, wheelNoise, seed });
-  const events = [];
-  const localizer = new Localizer({ map: { matcher, executor }, savedPose, onEvent: (event) => events.push(event) });
-  const rows = [];
+  const robot = new RouteRobot(route);
+  const lidar = new Lidar({ world: movers ? { bodies: [...world.bodies, ...movers(robot)] } : world, spec, seed });
+  const simulation = new Simulation({ robot, lidar, baseFromSensor, wheelNoise, seed });
   const feed = (alter, sample, add) => [alter(sample)].filter(Boolean).forEach(add);
   for (let second = 0; second < seconds; second++) {
-    actions[second]?.({ localizer, simulation });
+    actions[second]?.({ localizer: follower, simulation });
     for (const reading of simulation.until(second + 1)) {
-      if (reading.kind === 'imu') feed(imu, reading, (sample) => localizer.addImu(sample));
-      if (reading.kind === 'odometry') feed(odometry, reading, (sample) => localizer.addOdometry(sample));
+      if (reading.kind === 'imu') feed(imu, reading, (sample) => follower.addImu(sample));
+      if (reading.kind === 'odometry') feed(odometry, reading, (sample) => follower.addOdometry(sample));
       if (reading.kind !== 'sweep') continue;
       const { stamp, worldFromBase: truth } = reading;
-      const sent = sweep({
-        stamp,
-        ...sweepPoints(reading.cast()),
-        baseFromSensor,
-        planar: spec.elevations.count === 1,
-      });
-      const startedMs = performance.now();
-      const estimate = sent ? localizer.addSweep(sent) : localizer.estimateAt(stamp);
-      const ms = performance.now() - startedMs;
-      rows.push({ ...estimate, truth, ms, ...poseError(estimate.motion?.mapFromBase, truth) });
+      const planar = spec.elevations.count === 1;
+      onSweep(sweep({ stamp, ...sweepPoints(reading.cast()), baseFromSensor, planar }), stamp, truth);
     }
   }
+}
+
+/**
+ * Returns a row per sweep. `imu`, `odometry` and `sweep` may alter a sample, or return nothing to drop it.
+ * `actions` maps a whole second to what happens then. `mapFromWorld` is where the map's file has the world.
+ */
+export function drive({ world, matcher }, options) {
+  const { executor = inlineExecutor(matcher), savedPose, mapFromWorld = IDENTITY } = options;
+  const [rows, events] = [[], []];
+  const localizer = new Localizer({ map: { matcher, executor }, savedPose, onEvent: (event) => events.push(event) });
+  simulate(world, localizer, options, (sweep, stamp, worldFromBase) => {
+    const startedMs = performance.now();
+    const estimate = sweep ? localizer.addSweep(sweep) : localizer.estimateAt(stamp);
+    const [ms, truth] = [performance.now() - startedMs, compose(mapFromWorld, worldFromBase)];
+    rows.push({ ...estimate, truth, ms, ...poseError(estimate.motion?.mapFromBase, truth) });
+  });
   return { rows, events, localizer };
 }
 

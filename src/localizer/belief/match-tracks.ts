@@ -1,5 +1,5 @@
 // Carries each track along by the robot's own motion, and corrects it by what of the scan agrees with the map.
-import { metresBetween } from '../../geometry/pose.js';
+import { metresBetween, type Pose } from '../../geometry/pose.js';
 import { clamp, normalTail } from '../../geometry/scalars.js';
 import { leadOver } from '../../matching/divergence.js';
 import type { MapMatcher, Match, PoseWindow } from '../../matching/matcher.js';
@@ -75,18 +75,23 @@ function matchTrack(hypothesis: Hypothesis, { scan, surfels }: LocalScan, matche
     leadOver(usualScore, Math.max(CHANCE_SCORE, score + fit.unmapped * usualScore), 0, observations);
 
   let match = matcher.track(scan, nearOf(track));
+  let rival: { mapFromBase: Pose; chance: number } | undefined;
   const gate = gateOf(track, fallOf(match) > DECISIVE_NATS / 2 ? WINDOWS.slipped : WINDOWS.least);
   if (gate.metres > 2 * WINDOWS.least.metres || gate.radians > 2 * WINDOWS.least.radians) {
     const far = matcher.track(scan, gate);
     const nats = gainOver(far, match, CHANCE_SCORE);
-    const isLikelier = nats > 0 && nats > (track.surpriseAt(far) - track.surpriseAt(match)) / 2;
+    const surprise = track.surpriseAt(far);
+    const isLikelier = nats > 0 && nats > (surprise - track.surpriseAt(match)) / 2;
     if (isLikelier || gainOver(far, match, LOOK_ALIKE_SCORE.nearby) > DECISIVE_NATS) match = far;
+    else if (far.score > match.score) rival = { ...far, chance: 1 / (1 + Math.exp(surprise / 2 - nats)) };
   }
   let slipNats = 0;
   track.correct(match, () => {
     const unmoved = matcher.track(scan, { mapFromBase, metres: 0, radians: 0 });
     return (slipNats = gainOver(match, unmoved, LOOK_ALIKE_SCORE.nearby));
   });
+  // While another pose in the gate fits better, however poorly, the track must not narrow so far as to shut it out.
+  if (rival) track.allowFor(rival.mapFromBase, rival.chance);
   const fallNats = fallOf(match);
   hypothesis.usualScore = usualScore ? usualScore + USUAL_SCORE_GAIN * (match.score - usualScore) : match.score;
 

@@ -28,6 +28,8 @@ import { Track } from './track.js';
 const NEW_SHARE = { doubted: 0.15, sure: 1 };
 const LEAST_NEW_PATCHES = 2;
 const SURE_CHANCE = 1e-5;
+/** After this much travel, what was seen before may be seen better. */
+const OTHER_VIEW_METRES = 1;
 /** After a search that failed or was cut short. */
 const RETRY_SECONDS = 1;
 /** The search's own band covers less tilt than this. */
@@ -38,6 +40,7 @@ export class Search {
   private since: { localFromBase: LocalScan['localFromBase']; readonly drift: Covariance } | undefined;
   private retry = { stamp: -Infinity, epoch: 0 };
   private count = 0;
+  private lastTravelMetres = 0;
   private isAbandoned = false;
 
   constructor(
@@ -57,20 +60,19 @@ export class Search {
     if (this.since) {
       this.since.localFromBase = local.localFromBase;
       this.since.drift.addTurned(local.drift, IDENTITY.orientation);
-    } else if ((local.stamp >= this.retry.stamp || this.sightings.epoch > this.retry.epoch) && this.isDue())
+    } else if ((local.stamp >= this.retry.stamp || this.sightings.epoch > this.retry.epoch) && this.isDue(local))
       this.run(local);
   }
 
-  private isDue(): boolean {
+  private isDue({ travelMetres }: LocalScan): boolean {
     const { leader, hypotheses } = this.belief;
     const { newPatches, scanPatches, isMapNew } = this.sightings;
     const share = (leader?.chance ?? 0) > 1 - SURE_CHANCE ? NEW_SHARE.sure : NEW_SHARE.doubted;
     if (newPatches >= Math.max(LEAST_NEW_PATCHES, share * scanPatches) || isMapNew) return true;
     if (hypotheses.some(({ priorOdds }) => priorOdds !== undefined)) return true;
-    // A likeness near the leader needs no new view to be ruled out, which is worth doing where it is the chief doubt.
-    return (
-      leader?.nearby?.isSearched === false && leader.nearby.chance > Math.max(SURE_CHANCE, 1 - totalChance(leader))
-    );
+    // A likeness near the leader needs no new surface to be ruled out, which is worth doing where it is the chief doubt.
+    if (!leader?.nearby || leader.nearby.chance <= Math.max(SURE_CHANCE, 1 - totalChance(leader))) return false;
+    return !leader.nearby.isSearched || travelMetres - this.lastTravelMetres > OTHER_VIEW_METRES;
   }
 
   private run(local: LocalScan): void {
@@ -85,6 +87,7 @@ export class Search {
     sightings.newPatches = 0;
     sightings.isMapNew = false;
     this.count++;
+    this.lastTravelMetres = local.travelMetres;
     map.executor.search(scan, request, (result) => {
       this.since = undefined;
       if (epoch !== sightings.epoch) return;

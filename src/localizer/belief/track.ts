@@ -108,6 +108,13 @@ export class Track {
     this.novelty = NEW_VIEW.perScan;
   }
 
+  /** Widens the covariance as far as it takes to hold a pose that has this chance. */
+  allowFor(mapFromBase: Pose, chance: number): void {
+    const error = stepBetween(this.mapFromBase, mapFromBase);
+    const held = this.covariance.varianceOf(error) / inner(error, error) ** 2;
+    if (chance > held) this.covariance.addOuter(error, chance - held);
+  }
+
   /** Rows that read errors, in the match's deviations, which are independent both in the match and in the track. */
   private independentRows({ information }: Match): number[][] {
     const rows = informationRows(information);

@@ -14,6 +14,7 @@ import {
 } from '../../geometry/pose.js';
 import type { Scan } from '../../matching/matcher.js';
 import { type Covariance, freeAxes } from '../covariance.js';
+import type { StampedScan } from '../deskew.js';
 import { Aligner, type Measurement, type Prediction } from './aligner.js';
 import { BREAK_NATS, checkContinuity } from './continuity.js';
 import { ignoreEscorts, isEnclosed } from './escorts.js';
@@ -51,13 +52,6 @@ export interface LocalMotion {
   readonly unwitnessedSeconds: number;
   /** Whether that time began with the view going all at once. */
   readonly isBlinded: boolean;
-}
-
-/** A deskewed scan, in the base frame at its stamp. */
-export interface StampedScan {
-  readonly stamp: number;
-  readonly scan: Scan;
-  readonly baseFromSensor: Pose;
 }
 
 /** A scan and the motion that led to it. Its surfels last until the next scan. */

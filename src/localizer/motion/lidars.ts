@@ -30,6 +30,7 @@ export class Lidar {
   usualVanished = 0.05;
   periodSeconds = 0;
   private periodVariance = 0;
+  private lastStamp = -Infinity;
 
   constructor(
     public baseFromSensor: Pose,
@@ -43,9 +44,10 @@ export class Lidar {
     return Math.sqrt(this.periodVariance);
   }
 
-  /** Takes in the stamp of the scan after the last. */
+  /** Takes in the stamp of each scan, even an empty one. */
   time(stamp: number): void {
-    const seconds = stamp - this.lastScan.stamp;
+    const seconds = stamp - this.lastStamp;
+    this.lastStamp = stamp;
     if (!(seconds > 0 && seconds < Infinity)) return;
     this.periodSeconds ||= seconds;
     // A dropout is no jitter.

@@ -82,6 +82,7 @@ export class PlaceSearch {
     if (places.hasTried(leaf)) return;
     // Most false leaves lie among clutter, behind walls. A few beams show that for far less than a refinement.
     const through = this.evidence.throughShare(leaf, SCREEN_POINTS, this.space.lattice.pitchCells / 2);
-    if (leafScore - THROUGH_PENALTY * through >= places.floor - 2 * SCORE_SPREAD) places.add(leaf, this.evidence.assessBestNear(leaf));
+    if (leafScore - THROUGH_PENALTY * through >= places.floor - 2 * SCORE_SPREAD)
+      places.add(leaf, this.evidence.assessBestNear(leaf));
   }
 }

@@ -1,22 +1,18 @@
 // The pose as others consume it. Nothing is sent while searching: a stale transform is what stops Nav2.
 import { toPoseMessage, toTransformMessage, toVector3 } from '../../formats/conversions.js';
 import { type Messages, toTime } from '../../formats/messages.js';
-import { flatten, type Pose } from '../../geometry/pose.js';
-import { compose, invert, metresBetween, radiansBetween } from '../../geometry/pose.js';
+import { compose, flatten, invert, type Pose } from '../../geometry/pose.js';
 import type { Estimate } from '../../localizer/types.js';
 import { DEFAULT_QOS, LATCHED_QOS, type Publisher } from '../bus.js';
 import type { MotionInputs } from './motion-inputs.js';
 import type { NodeContext } from './node-context.js';
 
-/** Past this disagreement with the estimate, the odometry has jumped and a held transform would be wrong. */
-const HELD_LIMIT = { metres: 0.5, radians: 0.25 };
 const UNKNOWN_COVARIANCE = new Float64Array(36);
 
 export class PoseOutputs {
   private readonly pose: Publisher<Messages['geometry_msgs/msg/PoseWithCovarianceStamped']>;
   private readonly odometry: Publisher<Messages['nav_msgs/msg/Odometry']>;
   private readonly tf?: Publisher<Messages['tf2_msgs/msg/TFMessage']>;
-  private heldMapFromOdom?: Pose;
   private broadcastStamp = -Infinity;
 
   constructor(
@@ -33,14 +29,10 @@ export class PoseOutputs {
     return this.odometry.hasSubscribers();
   }
 
-  publishScanPose({ state, motion, stamp }: Estimate, headerStamp: number, planarMap: boolean): void {
-    if (!motion) {
-      this.heldMapFromOdom = undefined;
-      return;
-    }
+  publishScanPose({ motion, stamp }: Estimate, headerStamp: number, planarMap: boolean): void {
+    if (!motion) return;
     // The transform goes first, so that it is there for whoever reacts to the pose.
-    if (this.tf?.hasSubscribers()) this.broadcast(stamp, motion.mapFromBase, state === 'degraded', planarMap);
-    else this.heldMapFromOdom = undefined;
+    if (this.tf?.hasSubscribers()) this.broadcast(stamp, motion.mapFromBase, planarMap);
     this.pose.publish({
       header: { stamp: toTime(headerStamp), frame_id: this.context.parameters.global_frame_id },
       pose: { pose: toPoseMessage(motion.mapFromBase), covariance: motion.covariance },
@@ -60,15 +52,14 @@ export class PoseOutputs {
   }
 
   rewind(): void {
-    this.heldMapFromOdom = undefined;
     this.broadcastStamp = -Infinity;
   }
 
-  private broadcast(stamp: number, mapFromBase: Pose, hold: boolean, planarMap: boolean): void {
+  private broadcast(stamp: number, mapFromBase: Pose, planarMap: boolean): void {
     // tf2 complains of a repeated stamp, which two LiDARs can give.
     if (stamp <= this.broadcastStamp) return;
     const { global_frame_id, odom_frame_id, base_frame_id, transform_tolerance } = this.context.parameters;
-    const mapFromChild = odom_frame_id === '' ? mapFromBase : this.mapFromOdom(stamp, mapFromBase, hold, planarMap);
+    const mapFromChild = odom_frame_id === '' ? mapFromBase : this.mapFromOdom(stamp, mapFromBase, planarMap);
     if (!mapFromChild) return;
     this.broadcastStamp = stamp;
     // It is of use only on the clock of the transform that it continues.
@@ -84,17 +75,12 @@ export class PoseOutputs {
     });
   }
 
-  private mapFromOdom(stamp: number, mapFromBase: Pose, hold: boolean, planarMap: boolean): Pose | undefined {
+  private mapFromOdom(stamp: number, mapFromBase: Pose, planarMap: boolean): Pose | undefined {
     const measured = this.motion.odomFromBase(stamp);
     if (!measured) return undefined;
     // A 2D map says nothing of height and tilt, so those stay the odometry's.
     const odomFromBase = planarMap ? flatten(measured) : measured;
     const estimated = planarMap ? flatten(mapFromBase) : mapFromBase;
-    if (hold && this.heldMapFromOdom) {
-      const reckoned = compose(this.heldMapFromOdom, odomFromBase);
-      const near = metresBetween(reckoned, estimated) < HELD_LIMIT.metres;
-      if (near && radiansBetween(reckoned, estimated) < HELD_LIMIT.radians) return this.heldMapFromOdom;
-    }
-    return (this.heldMapFromOdom = compose(estimated, invert(odomFromBase)));
+    return compose(estimated, invert(odomFromBase));
   }
 }

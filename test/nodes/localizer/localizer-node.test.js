@@ -131,23 +131,17 @@ describe('the localizer node', () => {
     assert.match(rig.diagnosis.message, /^searching: No place/);
   });
 
-  it('holds map to odom and lets the covariance grow while degraded', async () => {
+  it('publishes no pose while the LiDAR is blinded, and goes on when it sees again', async () => {
     const rig = await trackingRig();
-    rig.drive(1, { scan: blind(rig) });
-    const held = rig.transforms.at(-1).pose;
+    rig.drive(0.5, { scan: blind(rig) });
     rig.forget();
     rig.drive(1, { scan: blind(rig) });
-    assert.equal(rig.state, 'degraded');
-    assert.equal(rig.diagnosis.level, 1);
-    assert.deepEqual(
-      rig.transforms.map(({ pose }) => pose),
-      Array(10).fill(held),
-    );
-    const variances = rig.heard.poses.map(({ pose: { covariance } }) => covariance[0] + covariance[7]);
-    assert.ok(variances.length === 10 && variances.slice(1).every((variance, i) => variance > variances[i]));
+    assert.deepEqual([rig.heard.poses, rig.heard.tf], [[], []]);
+    rig.drive(1.5);
+    rig.assertTracked({ atLeast: 5 });
   });
 
-  it('lets confidence fall to 0 and the transform go stale when scans stop, and recovers', async () => {
+  it('lets confidence fall and the transform go stale when scans stop, and recovers', async () => {
     const rig = await trackingRig();
     rig.drive(4, { scan: null });
     const confidences = rig.heard.confidence.map(({ data }) => data);
@@ -155,7 +149,7 @@ describe('the localizer node', () => {
       confidences,
       confidences.toSorted((a, b) => b - a),
     );
-    assert.ok(confidences[10] < 60 && confidences.at(-1) === 0, String(confidences));
+    assert.ok(confidences[10] < 60 && confidences.at(-1) < 30, String(confidences));
     assert.deepEqual([rig.heard.poses, rig.heard.tf], [[], []]);
     assert.match(rig.diagnosis.message, /No scans on scan for \d s/);
     rig.drive(1.5);

@@ -63,15 +63,28 @@ function hasCompany(at: usize, first: usize, end: usize, sensor: usize, gap: f32
 
 /**
  * Up to `limit` returns within `reach` that stand alone in front of their neighbours are thin things, and stay. More
- * are weather, and then all go that are not part of a surface.
+ * may be weather, and then all go that are not part of a surface. Where little else is seen, a sample of them stays.
  */
 export function thinSpecks(points: usize, count: i32, sensor: usize, gap: f32, reach: f32, limit: i32): i32 {
   const end = points + 12 * count;
   let specks = 0;
   for (let at = points; at < end; at += 12) specks += <i32>isSpeck(at, points, end, sensor, gap, reach);
   if (specks <= limit) return count;
-  for (let at = points; at < end; at += 12) store<i32>(at, <i32>hasCompany(at, points, end, sensor, gap), 8);
+  let lone = 0;
+  for (let at = points; at < end; at += 12) {
+    const isLone = <i32>!hasCompany(at, points, end, sensor, gap);
+    store<i32>(at, isLone, 8);
+    lone += isLone;
+  }
+  const sample = count - lone < 4 * limit ? limit : 0;
   let kept = points;
-  for (let at = points; at < end; at += 12) if (load<i32>(at, 8)) kept = copyPoint(kept, at);
+  for (let at = points, owed = 0; at < end; at += 12) {
+    if (load<i32>(at, 8)) {
+      owed += sample;
+      if (owed < lone) continue;
+      owed -= lone;
+    }
+    kept = copyPoint(kept, at);
+  }
   return <i32>(kept - points) / 12;
 }
