@@ -17,6 +17,8 @@ export interface ScanOptions {
 /** A scan in the base frame at its stamp. */
 export interface StampedScan {
   readonly stamp: number;
+  /** As its driver gave it. */
+  readonly sweepStamp: number;
   readonly scan: Scan;
   readonly baseFromSensor: Pose;
   /** Whether it is one plane of points. */
@@ -30,12 +32,23 @@ export function deskew(
   { planarMap, settings, leastStamp = -Infinity }: ScanOptions & { readonly leastStamp?: number },
 ): StampedScan {
   if (!Number.isFinite(sweep.stamp)) throw new InputError(`a sweep's stamp is ${sweep.stamp}`);
-  const [first, last] = sweepSpan(sweep);
-  const stamp = Math.max(leastStamp, sweep.stamp + (first + last) / 2);
+  const stamp = Math.max(leastStamp, sweep.stamp + meanOffset(sweep));
   const isInstant = sweep.offsetSeconds === undefined && stamp === sweep.stamp;
   const scanFromBaseAt = isInstant ? undefined : (offset: number): Pose => motion.between(stamp, sweep.stamp + offset);
   const scan = toScan(sweep, { planarMap, settings, scanFromBaseAt });
-  return { stamp, scan, baseFromSensor: sweep.baseFromSensor, planar: planarMap || sweep.planar };
+  return {
+    stamp,
+    sweepStamp: sweep.stamp,
+    scan,
+    baseFromSensor: sweep.baseFromSensor,
+    planar: planarMap || sweep.planar,
+  };
+}
+
+function meanOffset({ offsetSeconds = new Float32Array() }: Sweep): number {
+  let sum = 0;
+  for (let i = 0; i < offsetSeconds.length; i++) sum += offsetSeconds[i];
+  return sum / offsetSeconds.length || 0;
 }
 
 /** The first and last offset of a sweep's points. */

@@ -36,6 +36,8 @@ export class Belief {
   /** The chance of the likeliest place that has no track, and that the robot is off the map. */
   elsewhere = 0.5;
   offMap = 0.5;
+  /** How many have been weighed since the robot was last moved. */
+  private views = 0;
 
   constructor(private readonly capacity: number) {}
 
@@ -65,6 +67,7 @@ export class Belief {
     // The larger and not the sum, since the odds stand for all the time that the motion has been unbroken.
     const added = chance - this.elsewhere - this.offMap;
     if (!(added > 0)) return false;
+    if (added > chance / 2) this.views = 0;
     this.scaleTracks((1 - chance) / (1 - chance + added));
     this.elsewhere += added / 2;
     this.offMap += added / 2;
@@ -74,6 +77,7 @@ export class Belief {
   /** The robot has been moved, so a track is one place among many. */
   startAfresh(): void {
     this.elsewhere = this.offMap = 1;
+    this.views = 0;
     for (const hypothesis of this.hypotheses)
       Object.assign(hypothesis, { chance: hypothesis.chance / 2, nearby: undefined });
     this.normalize();
@@ -95,6 +99,7 @@ export class Belief {
 
   /** Bayes' rule. `open` makes a track of a place that was found. */
   weigh({ tracked, found, unlistedScore, observations, newShare }: Observation, open: (place: Match) => Track): void {
+    this.views++;
     const places: Match[] = [];
     const placeAt = ({ mapFromBase }: Match): Match | undefined =>
       places.find((place) => isSamePlace(place.mapFromBase, mapFromBase));
@@ -166,9 +171,10 @@ export class Belief {
   private update(hypothesis: Hypothesis, nats: number, evidence: Evidence, newShare: number): void {
     const { nearby } = hypothesis;
     hypothesis.chance *= likelihood(newShare * nats);
-    // Patches that told nothing while they were few may tell together, so a view gives at least what it would alone.
+    // Patches that told nothing while they were few may tell together, so a view gives at least what it would alone,
+    // less what being the luckiest of all views so far is worth.
     if (nats > evidence.offMap)
-      hypothesis.chance = Math.max(hypothesis.chance, this.offMap * likelihood(nats - evidence.offMap));
+      hypothesis.chance = Math.max(hypothesis.chance, (this.offMap / this.views) * likelihood(nats - evidence.offMap));
     if (!nearby) return;
     const alone = nearby.firstOdds * hypothesis.chance * likelihood(evidence.elsewhere - nats);
     nearby.chance = Math.min(nearby.chance * likelihood(newShare * Math.min(nats, evidence.elsewhere)), alone);

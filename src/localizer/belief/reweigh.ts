@@ -1,4 +1,5 @@
 // The belief's transition: what one scan says of whether the robot is still where its own motion leads.
+import { clamp } from '../../geometry/scalars.js';
 import type { LocalMotion, LocalScan } from '../motion/lidar-odometry.js';
 import type { Belief } from './belief.js';
 import { chanceBeyond } from './confidence.js';
@@ -26,8 +27,10 @@ export function reweigh(
     else if (lock) belief.allowLikeness(hypothesis, lock.chance, lock.metres);
   }
   const fallNats = (belief.leader && corrections.get(belief.leader)?.fallNats) ?? 0;
-  const odds =
-    UNSEEN_MOVE_ODDS * Math.exp(local.breakNats) * Math.min(FALL_RATIO, Math.exp(fallNats)) + oddsMovedUnseen(local);
+  // A fit that holds speaks against a move as a fall speaks for one. Off the map there is neither.
+  const unmapped = belief.leader?.track.match?.fit.unmapped ?? 0;
+  const fallRatio = clamp(Math.exp(fallNats), FALL_RATIO ** (unmapped / 2), FALL_RATIO);
+  const odds = UNSEEN_MOVE_ODDS * Math.exp(local.breakNats) * fallRatio + oddsMovedUnseen(local);
   if (odds >= 1 || local.isBreak || (sightings.isMapNew && fallNats > DECISIVE_NATS)) {
     belief.startAfresh();
     sightings.forget();

@@ -23,6 +23,9 @@ const SUPPORT = { least: 0.4, toOverrule: 4 };
 /** No robot leaves every prediction by more than this, and what this acceleration adds. A turn counts as a shift. */
 const LEAP = { metres: 0.12, metresPerSecondSquared: 4, radiansPerMetre: 0.7 };
 
+/** Motion sensors that seem to be further out than this in one step are likelier to have met a likeness. */
+const MOST_LIE_METRES = 1;
+
 export interface Prediction {
   readonly localFromBase: Pose;
   readonly covariance: Covariance;
@@ -114,11 +117,12 @@ export class Aligner {
 /** Whether, in some direction that the rows measure, the pose is far from each place where the base was expected. */
 function isOutOfReach(pose: Pose, rows: number[][], prediction: Prediction): boolean {
   const { localFromBase, covariance, carriedOn, stopped, seconds } = prediction;
-  const metres = LEAP.metres + (LEAP.metresPerSecondSquared * seconds ** 2) / 2;
+  const metres = Math.min(MOST_LIE_METRES, LEAP.metres + (LEAP.metresPerSecondSquared * seconds ** 2) / 2);
   const allowed = (row: number[]): number =>
     GATE_SIGMAS * Math.sqrt(1 + covariance.varianceOf(row)) +
     metres * Math.hypot(...row.map((value, axis) => (axis < 3 ? value : value * LEAP.radiansPerMetre)));
-  return [localFromBase, carriedOn, stopped].every((expected) => {
+  const isConceivable = (other: Pose): boolean => metresBetween(other, localFromBase) < MOST_LIE_METRES;
+  return [localFromBase, carriedOn, stopped].filter(isConceivable).every((expected) => {
     const error = stepBetween(expected, pose);
     return rows.some((row) => Math.abs(inner(row, error)) > allowed(row));
   });

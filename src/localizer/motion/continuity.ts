@@ -1,9 +1,11 @@
 // Whether a scan follows from the one before, as it does unless the robot was moved unawares, or blinded.
-import { between } from '../../geometry/pose.js';
+import { between, invert } from '../../geometry/pose.js';
 import { divergence } from '../../matching/divergence.js';
 import type { Scan } from '../../matching/matcher.js';
 import type { Measurement } from './aligner.js';
+import { isNear } from './escorts.js';
 import type { Lidar } from './lidars.js';
+import { KIND, Kind, type Surfels, WEIGHT } from './surfels.js';
 
 /** With this much evidence, the local motion has broken. */
 export const BREAK_NATS = 18;
@@ -26,12 +28,21 @@ export interface Continuity {
 
 const observationsIn = (surfels: number): number => Math.min(OBSERVATIONS.most, OBSERVATIONS.perSurfel * surfels);
 
-/** Three things speak for a break: surfaces that vanish, a scan that is not on the local map, and a leap in the pose. */
-export function checkContinuity(lidar: Lidar, scan: Scan, measured: Measurement): Continuity {
-  const { image, lastScan, usualInliers, usualVanished } = lidar;
+const isNoEscort = (values: Float64Array, at: number): boolean => values[at + WEIGHT] > 0 || !isNear(values, at);
+/** People and loads come into view at any time, but walls don't come to stand where there was free space. */
+const isFarWall = (values: Float64Array, at: number): boolean =>
+  values[at + KIND] === Kind.Fixed && !isNear(values, at);
+
+/** Three things speak for a break: surfaces that come or go, a scan that is not on the local map, and a leap. */
+export function checkContinuity(lidar: Lidar, scan: Scan, surfels: Surfels, measured: Measurement): Continuity {
+  const { lastScan, usualInliers, usualVanished } = lidar;
   const { localFromBase, inlierShare, farSurfels, isLeap } = measured;
+  const [lastImage, image] = lidar.images;
   image.load(scan);
-  const { confirmed, vanished } = image.compare(lastScan.surfels, between(localFromBase, lastScan.localFromBase));
+  const baseFromLast = between(localFromBase, lastScan.localFromBase);
+  const { confirmed, vanished: gone } = image.compare(lastScan.surfels, baseFromLast, isNoEscort);
+  const come = lastScan.surfels.length > 0 ? lastImage.compare(surfels, invert(baseFromLast), isFarWall).vanished : 0;
+  const vanished = gone + come;
   const vanishedShare = vanished / (vanished + confirmed || 1);
   const breakNats =
     observationsIn(vanished + confirmed) * divergence(vanishedShare, Math.max(LEAST_USUAL_VANISHED, usualVanished)) +

@@ -131,15 +131,16 @@ export class LidarOdometry {
   }
 
   /** Undefined for a scan that shows nothing, or only what has come to cover the LiDAR. */
-  follow({ stamp, scan, baseFromSensor }: StampedScan): LocalScan | undefined {
+  follow({ stamp, sweepStamp, scan, baseFromSensor }: StampedScan): LocalScan | undefined {
     const { filter, surfels, planar } = this;
     const lidar = this.lidars.at(baseFromSensor);
+    lidar.time(sweepStamp);
     this.finder.find(scan, surfels);
     ignoreEscorts(surfels, lidar.lastScan.surfels);
 
     const prediction = this.predict(stamp, lidar);
     const measurement = this.aligner.align(prediction, lidar.usualInliers);
-    const { breakNats, isWitnessed } = checkContinuity(lidar, scan, measurement);
+    const { breakNats, isWitnessed } = checkContinuity(lidar, scan, surfels, measurement);
     const isCovered =
       breakNats >= BREAK_NATS && isEnclosed(surfels) && stamp - this.witnessedStamp < MOST_COVERED_SECONDS;
     this.isBlinded = isCovered || (this.isBlinded && !isWitnessed);
@@ -158,6 +159,7 @@ export class LidarOdometry {
     const isFixed = measurement.rows.length === freeAxes(planar).length;
     const drift = this.takeDrift(isKeyScan && isFixed && !planar);
     lidar.lastScan.set(stamp, localFromBase, surfels);
+    lidar.images.reverse();
     if (isKeyScan) {
       lidar.keyScan.set(stamp, localFromBase, surfels);
       this.localMap.add(surfels, localFromBase, this.travelMetres);
@@ -185,7 +187,6 @@ export class LidarOdometry {
     const { stamp: from, localFromBase: stopped } = filter;
     this.head = undefined;
     sensors.advance(filter, stamp);
-    lidar.time(stamp);
     if (!sensors.odometry.between(from, stamp)) filter.allowJitter(lidar.jitterSeconds);
     const carriedOn = compose(stopped, this.lastStep);
     return {

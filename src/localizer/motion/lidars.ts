@@ -22,7 +22,8 @@ export class PastScan {
 }
 
 export class Lidar {
-  readonly image: RangeImage;
+  /** Of the last scan, and one to load the next into. */
+  images: [last: RangeImage, spare: RangeImage];
   readonly lastScan = new PastScan();
   readonly keyScan = new PastScan();
   /** The usual share of a scan that lies on the local map, absent after a break, and that has vanished by the next. */
@@ -36,7 +37,7 @@ export class Lidar {
     public baseFromSensor: Pose,
     planar: boolean,
   ) {
-    this.image = new RangeImage(planar);
+    this.images = [new RangeImage(planar), new RangeImage(planar)];
   }
 
   /** How unevenly its stamps come. A driver that stamps on arrival sends them in bursts. */

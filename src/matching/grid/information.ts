@@ -3,8 +3,8 @@ import type { FieldScan } from './field-scan.js';
 
 /** One point's error against the map. */
 const POINT_SIGMA_GRAINS = 1;
-/** What no number of points averages away: the map's own distortion. */
-const MAP_SIGMA_GRAINS = 0.3;
+/** What no number of points averages away: a wall's rounding to cells, and as much again for the map's distortion. */
+const MAP_SIGMA_GRAINS = 0.41;
 /** Where x, y and yaw lie among a pose's six axes. */
 const AXES = [0, 1, 5];
 
