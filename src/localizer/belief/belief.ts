@@ -84,14 +84,15 @@ export class Belief {
   }
 
   /** A track has locked on from a wide gate, and may have taken a likeness in it. */
-  allowLikeness(hypothesis: Hypothesis, chance: number, gateMetres: number): void {
+  allowLikeness(hypothesis: Hypothesis, chance: number, { metres, radians }: Spread): void {
     const total = totalChance(hypothesis);
     const nearby = total * Math.min(0.5, chance);
     if (nearby <= Math.max(UNSEEN_MOVE_ODDS * total, hypothesis.nearby?.chance ?? 0)) return;
     hypothesis.chance = total - nearby;
     hypothesis.nearby = {
       chance: nearby,
-      metres: gateMetres,
+      metres,
+      radians,
       firstOdds: nearby / hypothesis.chance,
       isSearched: false,
     };

@@ -10,7 +10,9 @@ export const isSamePlace = (a: Pose, b: Pose): boolean =>
 /** The robot is not at a track but near it, in the wide gate from which the track locked on. */
 export interface Nearby {
   chance: number;
-  readonly metres: number;
+  /** The gate's size. It widens by its error in heading as the robot goes on. */
+  metres: number;
+  readonly radians: number;
   /** Against the track, when it locked on. */
   readonly firstOdds: number;
   isSearched: boolean;

@@ -27,8 +27,8 @@ const LOCKING_SHARE = 0.7;
 export interface Correction {
   /** How much worse it fitted than those before it, in nats. */
   readonly fallNats: number;
-  /** If the track locked on from a wide gate: the chance that it took a likeness, and the gate's size. */
-  readonly lock?: { readonly chance: number; readonly metres: number };
+  /** If the track locked on from a wide gate: the chance that it took a likeness, and that gate. */
+  readonly lock?: { readonly chance: number; readonly gate: Spread };
 }
 
 /** As far as refinement reaches. */
@@ -98,5 +98,5 @@ function matchTrack(hypothesis: Hypothesis, { scan, surfels }: LocalScan, matche
   if (slipNats >= DECISIVE_NATS || track.covariance.spread().metres > LOCKING_SHARE * before) return { fallNats };
   const shift = metresBetween(mapFromBase, track.mapFromBase);
   const chance = normalTail((WRONG.metres - shift) / before) + normalTail((WRONG.metres + shift) / before);
-  return { fallNats, lock: { chance, metres: gate.metres } };
+  return { fallNats, lock: { chance, gate } };
 }

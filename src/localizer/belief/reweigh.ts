@@ -21,10 +21,11 @@ export function reweigh(
   local: LocalScan,
   corrections: ReadonlyMap<Hypothesis, Correction>,
 ): void {
+  for (const { nearby } of belief.hypotheses) if (nearby) nearby.metres += nearby.radians * local.stepMetres;
   for (const [hypothesis, { lock }] of corrections) {
     if (hypothesis.isUnsettled)
       hypothesis.isUnsettled = chanceBeyond(hypothesis.track.covariance.spread()) > UNSEEN_MOVE_ODDS;
-    else if (lock) belief.allowLikeness(hypothesis, lock.chance, lock.metres);
+    else if (lock) belief.allowLikeness(hypothesis, lock.chance, lock.gate);
   }
   const fallNats = (belief.leader && corrections.get(belief.leader)?.fallNats) ?? 0;
   // A fit that holds speaks against a move as a fall speaks for one. Off the map there is neither.

@@ -6,6 +6,7 @@ import {
   conjugate,
   IDENTITY,
   metresBetween,
+  norm,
   type Pose,
   radiansBetween,
   rotate,
@@ -61,7 +62,9 @@ export interface LocalScan extends LocalMotion {
   readonly surfels: Surfels;
   /** Whether the motion is in one plane. */
   readonly planar: boolean;
+  /** Over the whole run, and since the scan before. */
   readonly travelMetres: number;
+  readonly stepMetres: number;
   readonly isKeyScan: boolean;
   /** Whether the local map fixed the pose in every direction. */
   readonly isFixed: boolean;
@@ -173,6 +176,7 @@ export class LidarOdometry {
       localFromBase,
       drift,
       travelMetres,
+      stepMetres: norm(this.lastStep.position),
       isKeyScan,
       isFixed,
       breakNats,
