@@ -24,7 +24,7 @@
     map_topic: map
     first_map_only: false
 
-    # No initial pose is needed. One is a hint that picks among places that fit equally well.
+    # No initial pose is needed. One is followed unless another place fits far better.
     set_initial_pose: false
     initial_pose: { x: 0.0, y: 0.0, z: 0.0, roll: 0.0, pitch: 0.0, yaw: 0.0 }
 

@@ -41,6 +41,8 @@ export interface CloudKernel {
     count: number,
     pose: number,
     metres: number,
+    patchMetres: number,
+    patches: number,
     counts: number,
   ): void;
 

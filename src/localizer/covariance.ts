@@ -4,6 +4,9 @@ import { type Quat, toRotationMatrix, type Vec3 } from '../geometry/pose.js';
 /** Errors in position and rotation come first in every state. */
 export const POSE_SIZE = 6;
 
+/** An error within this many deviations is chance. */
+export const GATE_SIGMAS = 3;
+
 const AXES = { planar: [0, 1, 5], spatial: [0, 1, 2, 3, 4, 5] };
 /** Those of a pose's six axes that can change. */
 export const freeAxes = (planar: boolean): readonly number[] => (planar ? AXES.planar : AXES.spatial);

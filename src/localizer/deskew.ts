@@ -52,7 +52,7 @@ function meanOffset({ offsetSeconds = new Float32Array() }: Sweep): number {
 }
 
 /** The first and last offset of a sweep's points. */
-export function sweepSpan({ offsetSeconds }: Sweep): [number, number] {
+function sweepSpan({ offsetSeconds }: Sweep): [number, number] {
   if (!offsetSeconds?.length) return [0, 0];
   let first = Infinity;
   let last = -Infinity;

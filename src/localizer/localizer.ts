@@ -1,6 +1,7 @@
 import type { Pose } from '../geometry/pose.js';
 import { Belief } from './belief/belief.js';
-import { type GivenPose, hypothesisOf, initialPose, isOrigin, savedPose } from './belief/given-pose.js';
+import { type GivenPose, hypothesisOf, initialPose, isFinitePose, isOrigin, savedPose } from './belief/given-pose.js';
+import { type Hypothesis, isSamePlace } from './belief/hypothesis.js';
 import { matchTracks } from './belief/match-tracks.js';
 import { reweigh } from './belief/reweigh.js';
 import { Search } from './belief/search.js';
@@ -22,6 +23,8 @@ import type {
 
 export const DEFAULT_SETTINGS: LocalizerSettings = { minRangeMetres: 0, maxRangeMetres: 200, bandMetres: [0.1, 1] };
 
+/** A sweep that is later than this shows that the stamp before it was wrong. */
+const MOST_LATE_SECONDS = 10;
 const MOST_TRACKS = { planar: 8, spatial: 3 };
 
 export interface LocalizerOptions {
@@ -46,6 +49,8 @@ export class Localizer {
   private readonly reporter = new StateReporter((kind, message) => this.announce(kind, message));
   /** It becomes a track at the next scan. */
   private given: GivenPose | undefined;
+  /** The last given pose, and its track. */
+  private adopted: { readonly given: GivenPose; readonly hypothesis: Hypothesis } | undefined;
   private scanStamp = -Infinity;
 
   constructor({ map, settings, savedPose: saved, onEvent = () => undefined }: LocalizerOptions) {
@@ -53,7 +58,7 @@ export class Localizer {
     this.settings = { ...DEFAULT_SETTINGS, ...settings };
     this.onEvent = onEvent;
     this.relocalize();
-    if (saved) this.given = savedPose(saved);
+    if (saved && isFinitePose(saved)) this.given = savedPose(saved);
   }
 
   addImu(sample: ImuSample): void {
@@ -84,8 +89,9 @@ export class Localizer {
 
   /** A prior, which a search for the next scan weighs. `covariance` is 6 x 6, as in a ROS message. */
   setInitialPose(mapFromBase: Pose, covariance?: ArrayLike<number>): void {
-    const hasOther = this.given?.isOperators || this.reporter.awaited || this.belief.leader?.isFollowed;
-    if (!(hasOther && isOrigin(mapFromBase))) this.given = initialPose(mapFromBase, covariance);
+    const hasOther = this.given?.isOperators || this.reporter.awaited || this.reporter.state !== 'searching';
+    if (!isFinitePose(mapFromBase)) this.announce('hint', 'The initial pose is not a pose, so it is not used.');
+    else if (!(hasOther && isOrigin(mapFromBase))) this.given = initialPose(mapFromBase, covariance);
   }
 
   /** Forgets the pose and searches the whole map. */
@@ -100,6 +106,7 @@ export class Localizer {
     this.map = map;
     if (isSameKind) {
       this.sightings.isMapNew = true;
+      for (const { track } of this.belief.hypotheses) track.match = undefined;
       this.startSearch();
     } else {
       this.odometry = undefined;
@@ -119,6 +126,7 @@ export class Localizer {
 
   /** Undefined for the sweep of a covered LiDAR while another sees the room. */
   private deskew(sweep: Sweep): StampedScan | undefined {
+    if (sweep.stamp < this.scanStamp - MOST_LATE_SECONDS) this.restartMotion();
     const { settings, map, scanStamp: leastStamp } = this;
     const scan = deskew(sweep, this.odometry ?? this.sensors, { planarMap: map.matcher.planar, settings, leastStamp });
     this.scanStamp = scan.stamp;
@@ -127,18 +135,36 @@ export class Localizer {
 
   private followOwnMotion(scan: StampedScan): LocalScan | undefined {
     // On a point map, motion is followed in one plane only until a 3D LiDAR is heard from.
-    if (!this.odometry || (this.odometry.planar && !scan.planar)) {
-      if (this.odometry) this.startBelief();
-      this.odometry = new LidarOdometry(scan.planar, this.sensors, scan.stamp);
-    }
+    if (this.odometry?.planar && !scan.planar) this.restartMotion();
+    this.odometry ??= new LidarOdometry(scan.planar, this.sensors, scan.stamp);
+    this.scanStamp = scan.stamp;
     const local = this.odometry.follow(scan);
-    if (local && this.given) {
-      const hypothesis = hypothesisOf(this.given, local, this.map.matcher.planar);
-      this.belief.hypotheses = [...this.belief.hypotheses.filter(({ priorOdds }) => !priorOdds), hypothesis];
-      if (this.given.isOperators) this.reporter.awaited = hypothesis;
-      this.given = undefined;
-    }
+    if (local && this.given) this.adopt(this.given, local);
     return local;
+  }
+
+  private adopt(given: GivenPose, local: LocalScan): void {
+    const { belief, adopted } = this;
+    const hypothesis = hypothesisOf(given, local, this.map.matcher.planar);
+    this.given = undefined;
+    // A client that sends its pose again and again must not keep replacing the one that a search is weighing.
+    const isPending = adopted?.hypothesis.priorOdds === hypothesis.priorOdds;
+    if (adopted && isPending && isSamePlace(adopted.given.mapFromBase, given.mapFromBase)) return;
+    belief.hypotheses = [...belief.hypotheses.filter(({ priorOdds }) => !priorOdds), hypothesis];
+    this.adopted = { given, hypothesis };
+    if (given.isOperators) this.reporter.awaited = hypothesis;
+  }
+
+  /** The tracks end with their local frame, but a given pose that still stands is given again. */
+  private restartMotion(): void {
+    const { adopted, belief } = this;
+    if (adopted && (adopted.hypothesis.priorOdds !== undefined || adopted.hypothesis === belief.leader)) {
+      const { mapFromBase } = adopted.hypothesis.isHeightOpen ? adopted.given : adopted.hypothesis.track;
+      this.given ??= { ...adopted.given, mapFromBase };
+    }
+    this.odometry = undefined;
+    this.startBelief();
+    this.scanStamp = -Infinity;
   }
 
   private report(estimated: Estimate): Estimate {
@@ -149,6 +175,7 @@ export class Localizer {
   private startBelief(): void {
     this.belief = new Belief(this.map.matcher.planar ? MOST_TRACKS.planar : MOST_TRACKS.spatial);
     this.sightings = new Sightings();
+    this.adopted = undefined;
     this.reporter.reset();
     this.startSearch();
   }

@@ -53,10 +53,11 @@ describeWithData('on public recordings, scanlock', () => {
     });
   }
 
-  for (const [name, run] of [
-    ['intel', 'run'],
-    ['fr079', 'run'],
-    ['fr079', 'upside-down'],
+  for (const [name, run, fixSeconds] of [
+    // It stands for half a minute in a corridor that is much like another.
+    ['intel', 'run', 40],
+    ['fr079', 'run', 2],
+    ['fr079', 'upside-down', 2],
   ]) {
     it(`follows the ${run} bag of ${name} from a cold start, in under 250 MB`, async () => {
       const env = { ...process.env, NODE_OPTIONS: `--import=${REPORT_PEAK}` };
@@ -66,7 +67,7 @@ describeWithData('on public recordings, scanlock', () => {
       assertShare(settled, isRight, 99);
       assertMedianError(settled, 0.035);
       assertNoneTrustedAndWrong(errors);
-      assert.ok(rows.find(isTrusted).stamp - rows[0].stamp <= 2, 'the first fix is late');
+      assert.ok(rows.find(isTrusted).stamp - rows[0].stamp <= fixSeconds, 'the first fix is late');
       assert.ok(Number(/peak (\d+)/.exec(stderr)[1]) < 250 * 1024, stderr);
     });
   }

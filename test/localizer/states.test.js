@@ -256,6 +256,53 @@ describe('the localizer', () => {
     assertTracks(during(drive(site, { route: parked(IN_SECOND_ROOM), seconds: 5, actions }).rows, 0.5));
   });
 
+  it('gives up its track on a new map that contradicts it or lacks the place, whichever scan comes next', async () => {
+    for (const rectangles of [CORRIDOR, room(60)]) {
+      const { matcher } = await siteOf(worldOf(rectangles));
+      for (const stamp of [2, 2.3, 2.6]) {
+        let localizer;
+        const sweep = (sent) => {
+          if (Math.abs(sent.stamp - stamp) < 0.05) localizer.setMap({ matcher, executor: inlineExecutor(matcher) });
+          return sent;
+        };
+        const actions = { 0: (run) => ({ localizer } = run) };
+        const { rows } = drive(site, { route: parked(at(3, -3)), seconds: 4, sweep, actions });
+        assert.deepEqual(statesOf(during(rows, stamp - 0.05)), ['searching']);
+      }
+    }
+  });
+
+  it('is not moved by an initial pose off the map or of no numbers, even where a twin fits as well', () => {
+    const give = (pose) => (run) => run.localizer.setInitialPose(pose);
+    const actions = { 0: give(IN_FIRST_ROOM), 1: give(at(100, 100)), 2: give(at(NaN, 0)) };
+    assertTracks(during(drive(site, { route: parked(IN_FIRST_ROOM), seconds: 4, actions }).rows, 0.3));
+  });
+
+  it('uses an initial pose that is sent again faster than searches answer', () => {
+    const give = ({ localizer }) => localizer.setInitialPose(IN_FIRST_ROOM);
+    const options = { route: parked(IN_FIRST_ROOM), seconds: 5, actions: Array(5).fill(give) };
+    assertTracks(during(drive(site, { ...options, ...lateSearches(site, 20) }).rows, 2.2));
+  });
+
+  it('keeps its place among twins when it stands, and its LiDAR is covered or switched off', () => {
+    const covered = (sent) => ({ ...sent, points: sent.points.map((metres) => metres / 20) });
+    const actions = { 0: ({ localizer }) => localizer.setInitialPose(IN_FIRST_ROOM) };
+    for (const [alter, until] of [
+      [covered, 2.15],
+      [covered, 5],
+      [() => undefined, 62],
+    ]) {
+      const sweep = (sent) => (sent.stamp > 2.05 && sent.stamp < until ? alter(sent) : sent);
+      const { rows } = drive(site, { route: parked(IN_FIRST_ROOM), seconds: until + 1, sweep, actions });
+      assertTracks(during(rows, until + 0.1));
+    }
+  });
+
+  it('goes on after one sweep that is stamped hours ahead', () => {
+    const sweep = (sent) => (Math.abs(sent.stamp - 2) < 0.05 ? { ...sent, stamp: 10_800 } : sent);
+    assertTracks(during(drive(site, { route: downTheHall, seconds: 5, sweep }).rows, 2.5, 5));
+  });
+
   it('sets frozen odometry aside before a corridor, and takes it up again when it moves', async () => {
     const corridor = await siteOf(worldOf(CORRIDOR));
     const run = (thawStamp) => {

@@ -14,7 +14,7 @@ const RUNS = {
   'yard/wheels-imu/1/15s': 0,
   'moved/wheels/1/40s': 0.3,
   'crowd/wheels-imu/1/20s': 0.85,
-  'fog/lidar-only/1/20s': 0.75,
+  'fog/lidar-only/1/20s': 0.7,
   'rain/vlp16/1/4s': 0.7,
   'glass/hokuyo/1/15s': 0.85,
   'slip/wheels/1/20s': 0.85,

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { transformPoints } from '../../dist/geometry/cloud.js';
-import { compose, fromRollPitchYaw, IDENTITY, subtract } from '../../dist/geometry/pose.js';
+import { add, compose, fromRollPitchYaw, IDENTITY, subtract } from '../../dist/geometry/pose.js';
 import { LIDAR_PRESETS } from '../../dist/sim/lidar-presets.js';
 import { gridOfWorld } from '../../dist/sim/mapping.js';
 import { at, drive, during, siteOf, statesOf, worldOf, worstMetres } from '../support/drive.js';
-import { clutteredHall, mapOf } from '../support/point-scenes.js';
+import { box, clutteredHall, hall, mapOf, matcherOf, poseAt, scannerOf } from '../support/point-scenes.js';
 
 const VLP16 = { spec: LIDAR_PRESETS.vlp16, height: 0.8 };
 const startAt = (pose) => ({ 0: ({ localizer }) => localizer.setInitialPose(pose) });
@@ -128,5 +128,20 @@ describe('on a point map that is cropped or tilted, the localizer', () => {
         0.05,
       );
     }
+  });
+
+  it('takes x, y and yaw alone for a floor at any height, in a hall that is the same when turned round', async () => {
+    const bodies = [...hall(16, 10), ...[1, -1].map((side) => box([1, 1, 2], 4 * side, 3 * side))];
+    const map = mapOf(bodies);
+    const mapFromWorld = { ...IDENTITY, position: [0, 0, 5] };
+    const site = await siteOf({ bodies }, { ...map, origin: add(map.origin, mapFromWorld.position) });
+    const options = { route: () => at(-3, 0.5), seconds: 1, mapFromWorld, actions: startAt(at(-3, 0.5)), ...VLP16 };
+    assertGiven(during(drive(site, options).rows, 0.2), ['tracking'], 0.05);
+  });
+
+  it('takes a box that has gone for one change, even from where it stood', () => {
+    const matcher = matcherOf([...world.bodies, box([1, 1, 1.6], 0.8, 0)]);
+    const mapFromBase = poseAt(0, 0, 0.8);
+    assert.ok(matcher.track(scannerOf(world.bodies)(mapFromBase), { mapFromBase, metres: 0, radians: 0 }).score > 0.93);
   });
 });

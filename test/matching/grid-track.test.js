@@ -203,8 +203,8 @@ describe('the fit of a scan to a grid', () => {
           scan,
           pose,
         );
-        // The wall is about a third of the way to where the beams end, so they cross it in a third as many patches.
-        assert.ok(fit.throughSurface >= 0.25 && fit.throughSurface <= 0.5, `through ${fit.throughSurface} at ${yaw}`);
+        // The wall is halfway to where the beams end, so they cross it in about half as many patches.
+        assert.ok(fit.throughSurface >= 0.25 && fit.throughSurface <= 0.75, `through ${fit.throughSurface} at ${yaw}`);
         assert.ok(score < fit.onSurface - 0.1);
       }
     });

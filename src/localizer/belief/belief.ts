@@ -1,6 +1,6 @@
 // Where on the map the robot is: one distribution over each track, every other place on the map, and off the map.
 import { metresBetween, radiansBetween } from '../../geometry/pose.js';
-import type { Match } from '../../matching/matcher.js';
+import type { Match, SearchResult } from '../../matching/matcher.js';
 import type { Spread } from '../covariance.js';
 import { chanceBeyond } from './confidence.js';
 import { Evidence } from './evidence.js';
@@ -21,8 +21,7 @@ const MOST_NATS = 200;
 export interface Observation {
   /** How it fits at each track. */
   readonly tracked: ReadonlyMap<Hypothesis, Match>;
-  readonly found: readonly Match[];
-  readonly unlistedScore: number;
+  readonly result: SearchResult;
   /** What it is worth, and the share of it that had not been seen before. */
   readonly observations: number;
   readonly newShare: number;
@@ -99,7 +98,10 @@ export class Belief {
   }
 
   /** Bayes' rule. `open` makes a track of a place that was found. */
-  weigh({ tracked, found, unlistedScore, observations, newShare }: Observation, open: (place: Match) => Track): void {
+  weigh({ tracked, result, observations, newShare }: Observation, open: (place: Match) => Track): void {
+    const { matches: found, complete } = result;
+    // What a search that was cut short left open may be as good as the best that it found.
+    const unlistedScore = Math.max(result.unlistedScore, complete ? 0 : (found.at(0)?.score ?? 1));
     this.views++;
     const places: Match[] = [];
     const placeAt = ({ mapFromBase }: Match): Match | undefined =>
@@ -124,6 +126,7 @@ export class Belief {
     this.offMap *= likelihood(newShare * evidence.offMap);
     for (const [hypothesis, place] of placed)
       this.update(hypothesis, evidence.of(place, hypothesis.isFollowed), evidence, newShare);
+    // A place that was never followed can't keep a lead from earlier views over one that fits this view better.
     const [best] = [...placed].find(([{ priorOdds }, place]) => place === places[0] && !priorOdds) ?? [];
     for (const [hypothesis, place] of placed) {
       if (!best || hypothesis.isFollowed || place === places[0]) continue;
@@ -135,7 +138,8 @@ export class Belief {
     for (const hypothesis of placed.keys())
       if (hypothesis.priorOdds !== undefined) this.applyPrior(hypothesis, placed, evidence);
     this.normalize();
-    this.allowMove(0);
+    // No evidence makes a move that was never seen less likely than its prior.
+    this.allowMove(UNSEEN_MOVE_ODDS);
   }
 
   /** Ranks the tracks, merges those that have met, and gives up those that are lost or no likelier than `elsewhere`. */
@@ -149,7 +153,11 @@ export class Belief {
       const same = kept.find((other) => isSamePlace(other.track.mapFromBase, track.mapFromBase));
       if (hypothesis.priorOdds !== undefined) kept.push(hypothesis);
       else if (same)
-        Object.assign(same, { chance: same.chance + chance, isFollowed: same.isFollowed || hypothesis.isFollowed });
+        Object.assign(same, {
+          chance: same.chance + chance,
+          nearby: same.nearby ?? hypothesis.nearby,
+          isFollowed: same.isFollowed || hypothesis.isFollowed,
+        });
       else if (metres > LOST.metres || radians > LOST.radians) this.offMap += totalChance(hypothesis);
       else if (kept.length < this.capacity && chance > keptOdds * this.elsewhere) kept.push(hypothesis);
       else this.elsewhere = Math.max(this.elsewhere, totalChance(hypothesis));
@@ -189,7 +197,7 @@ export class Belief {
     let own = 0;
     for (const [hypothesis, place] of placed) {
       const { chance } = hypothesis;
-      if (hypothesis === given) own = evidence.of(place, given.isFollowed);
+      if (hypothesis === given) own = evidence.of(place);
       else if (priorOdds < 1 && chance > rival.chance)
         rival = { chance, nats: evidence.of(place, hypothesis.isFollowed) };
     }

@@ -1,6 +1,7 @@
 // Poses that come from outside: an operator's, or one saved before a restart. Each is a prior.
 import { flatten, IDENTITY, metresBetween, type Pose, radiansBetween } from '../../geometry/pose.js';
-import { Covariance, type Spread } from '../covariance.js';
+import type { Match } from '../../matching/matcher.js';
+import { Covariance, GATE_SIGMAS, type Spread } from '../covariance.js';
 import type { LocalScan } from '../motion/lidar-odometry.js';
 import type { Hypothesis } from './hypothesis.js';
 import { OPERATOR_ERROR_ODDS, SAVED_ERROR_ODDS } from './parameters.js';
@@ -39,6 +40,7 @@ export function hypothesisOf(
   local: LocalScan,
   planarMap: boolean,
 ): Hypothesis {
+  const { position, orientation } = mapFromBase;
   const covariance = Covariance.ofSpread(spread, local.planar);
   return {
     track: new Track(planarMap ? flatten(mapFromBase) : mapFromBase, local.localFromBase, covariance),
@@ -46,5 +48,20 @@ export function hypothesisOf(
     priorOdds: isOperators ? OPERATOR_ERROR_ODDS : SAVED_ERROR_ODDS,
     isUnsettled: isOperators,
     isFollowed: isOperators,
+    isHeightOpen: !planarMap && [position[2], orientation[0], orientation[1]].every((value) => value === 0),
   };
 }
+
+/** The best of the places above or below a given pose, if it fits better than that. */
+export function placeAbove(given: Match, places: readonly Match[]): Match | undefined {
+  const flat = flatten(given.mapFromBase);
+  return places.find(
+    ({ mapFromBase, score }) =>
+      score > given.score &&
+      metresBetween(flatten(mapFromBase), flat) < GATE_SIGMAS * SPREAD.most.metres &&
+      radiansBetween(flatten(mapFromBase), flat) < GATE_SIGMAS * SPREAD.most.radians,
+  );
+}
+
+export const isFinitePose = ({ position, orientation }: Pose): boolean =>
+  [...position, ...orientation].every(Number.isFinite) && orientation.some((part) => part !== 0);

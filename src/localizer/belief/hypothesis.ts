@@ -20,7 +20,7 @@ export interface Nearby {
 
 /** A track, and the chance that the robot is there. */
 export interface Hypothesis {
-  readonly track: Track;
+  track: Track;
   chance: number;
   nearby?: Nearby;
   /** How well the last few scans fitted. */
@@ -29,6 +29,8 @@ export interface Hypothesis {
   priorOdds?: number;
   /** An operator's pose that has not yet locked on. It is believed to be nearest to the right one of any likenesses. */
   isUnsettled?: boolean;
+  /** A given pose with only x, y and yaw, on a point map whose floor may be at any height. */
+  isHeightOpen?: boolean;
   /** Whether it has been trusted, or is an operator's. Only then is it given as a degraded pose. */
   isFollowed?: boolean;
 }

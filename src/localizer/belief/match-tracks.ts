@@ -3,11 +3,11 @@ import { metresBetween, type Pose } from '../../geometry/pose.js';
 import { clamp, normalTail } from '../../geometry/scalars.js';
 import { leadOver } from '../../matching/divergence.js';
 import type { MapMatcher, Match, PoseWindow } from '../../matching/matcher.js';
-import type { Spread } from '../covariance.js';
+import { GATE_SIGMAS, type Spread } from '../covariance.js';
 import type { LocalScan } from '../motion/lidar-odometry.js';
 import type { Hypothesis } from './hypothesis.js';
-import { LOOK_ALIKE_SCORE, WRONG } from './parameters.js';
-import { DECISIVE_NATS, GATE_SIGMAS, type Track } from './track.js';
+import { CHANCE_SCORE, DECISIVE_NATS, LOOK_ALIKE_SCORE, WRONG } from './parameters.js';
+import type { Track } from './track.js';
 
 /** Refinement alone finds its way within twice the least window. The slipped one holds a fault in the local motion. */
 const WINDOWS = {
@@ -15,10 +15,8 @@ const WINDOWS = {
   slipped: { metres: 0.6, radians: 0.25 },
   most: { metres: 4, radians: 0.8 },
 };
-/** Any scan fits some pose of a wide gate this well. */
-const CHANCE_SCORE = 0.4;
-/** What one scan is worth in choosing between poses near each other, which share most of their errors. */
-const OBSERVATIONS = { perSurfel: 1.5, most: 100 };
+/** In observations, what one scan is worth in choosing between poses near each other, which share most of their errors. */
+const SCAN_WORTH = { perSurfel: 1.5, most: 100 };
 const USUAL_SCORE_GAIN = 0.3;
 /** A track whose deviation shrinks to this share has locked on to something. */
 const LOCKING_SHARE = 0.7;
@@ -54,25 +52,27 @@ export function matchTracks(
   for (const hypothesis of hypotheses) {
     const { track } = hypothesis;
     track.follow(local);
-    const isAdrift = !local.isFixed || !local.planar || hypothesis.isUnsettled;
+    const isAdrift = !local.isFixed || !local.planar || local.breakNats > 1 || hypothesis.isUnsettled;
     if (local.isKeyScan || !track.match || (hypothesis === hypotheses[0] && isAdrift))
       corrections.set(hypothesis, matchTrack(hypothesis, local, matcher));
   }
   return corrections;
 }
 
-function matchTrack(hypothesis: Hypothesis, { scan, surfels }: LocalScan, matcher: MapMatcher): Correction {
+function matchTrack(hypothesis: Hypothesis, { scan, surfels, breakNats }: LocalScan, matcher: MapMatcher): Correction {
   const { track, usualScore = 0 } = hypothesis;
   const { mapFromBase } = track;
   const before = track.covariance.spread().metres;
-  const observations = Math.min(OBSERVATIONS.most, OBSERVATIONS.perSurfel * surfels.count);
+  const observations = Math.min(SCAN_WORTH.most, SCAN_WORTH.perSurfel * surfels.count);
   // Reaching back from unknown space on to the map is no gain, or a track would stick to the map's edge.
   const gainOver = ({ score, fit }: Match, other: Match, least: number): number => {
     const excused = other.score + Math.max(0, other.fit.unmapped - fit.unmapped);
     return leadOver(score, Math.max(excused, least * (1 - fit.unmapped)), fit.unmapped, observations);
   };
+  // Driving into unknown space is no fall, but being put there by a new map is.
+  const unmappedScore = track.match ? usualScore : 0;
   const fallOf = ({ score, fit }: Match): number =>
-    leadOver(usualScore, Math.max(CHANCE_SCORE, score + fit.unmapped * usualScore), 0, observations);
+    leadOver(usualScore, Math.max(CHANCE_SCORE, score + fit.unmapped * unmappedScore), 0, observations);
 
   let match = matcher.track(scan, nearOf(track));
   let rival: { mapFromBase: Pose; chance: number } | undefined;
@@ -93,7 +93,8 @@ function matchTrack(hypothesis: Hypothesis, { scan, surfels }: LocalScan, matche
   // While another pose in the gate fits better, however poorly, the track must not narrow so far as to shut it out.
   if (rival) track.allowFor(rival.mapFromBase, rival.chance);
   const fallNats = fallOf(match);
-  hypothesis.usualScore = usualScore ? usualScore + USUAL_SCORE_GAIN * (match.score - usualScore) : match.score;
+  const gain = breakNats < DECISIVE_NATS ? USUAL_SCORE_GAIN : 0;
+  hypothesis.usualScore = usualScore ? usualScore + gain * (match.score - usualScore) : match.score;
 
   if (slipNats >= DECISIVE_NATS || track.covariance.spread().metres > LOCKING_SHARE * before) return { fallNats };
   const shift = metresBetween(mapFromBase, track.mapFromBase);

@@ -20,5 +20,9 @@ export const FALL_RATIO = 1e3;
 export const OBSERVATIONS = { perPatch: 18, perView: 500 };
 /** On a stale map, a wrong pose may fit this well while the true one fits worse: nearby, and anywhere on the map. */
 export const LOOK_ALIKE_SCORE = { nearby: 0.6, anywhere: 0.8 };
-/** At the true place, up to this share of the mapped surfaces in view may have gone, in pieces of this number. */
+/** Any scan fits some pose of a wide gate this well. */
+export const CHANCE_SCORE = 0.4;
+/** With this much evidence, a match is followed however far outside the gate it is. One surface never gives it. */
+export const DECISIVE_NATS = 7;
+/** At the true place, up to this share of the mapped surfaces in view may have gone, in so many independent pieces. */
 export const VANISHED = { share: 0.45, piecesPerObservation: 0.25 };

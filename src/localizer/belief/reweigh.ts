@@ -5,9 +5,8 @@ import type { Belief } from './belief.js';
 import { chanceBeyond } from './confidence.js';
 import type { Hypothesis } from './hypothesis.js';
 import type { Correction } from './match-tracks.js';
-import { FALL_RATIO, MOVES_PER_SECOND, UNSEEN_MOVE_ODDS } from './parameters.js';
+import { DECISIVE_NATS, FALL_RATIO, MOVES_PER_SECOND, UNSEEN_MOVE_ODDS } from './parameters.js';
 import type { Sightings } from './sightings.js';
-import { DECISIVE_NATS } from './track.js';
 
 /** A fall in fit alone stays under these odds. From them on, what was seen before may have been of another place. */
 const FORGETTING_ODDS = 2 * FALL_RATIO * UNSEEN_MOVE_ODDS;

@@ -18,6 +18,7 @@ import type { LocalizerMap } from '../types.js';
 import type { Belief } from './belief.js';
 import { LEAD_NATS, TRUSTED_CHANCE } from './confidence.js';
 import { observationsIn } from './evidence.js';
+import { placeAbove } from './given-pose.js';
 import { type Hypothesis, totalChance } from './hypothesis.js';
 import { nearOf } from './match-tracks.js';
 import { LOOK_ALIKE_SCORE, UNSEEN_MOVE_ODDS } from './parameters.js';
@@ -70,9 +71,11 @@ export class Search {
     const share = (leader?.chance ?? 0) > 1 - SURE_CHANCE ? NEW_SHARE.sure : NEW_SHARE.doubted;
     if (newPatches >= Math.max(LEAST_NEW_PATCHES, share * scanPatches) || isMapNew) return true;
     if (hypotheses.some(({ priorOdds }) => priorOdds !== undefined)) return true;
-    // A likeness near the leader needs no new surface to be ruled out, which is worth doing where it is the chief doubt.
-    if (!leader?.nearby || leader.nearby.chance <= Math.max(SURE_CHANCE, 1 - totalChance(leader))) return false;
-    return !leader.nearby.isSearched || travelMetres - this.lastTravelMetres > OTHER_VIEW_METRES;
+    if (!leader) return false;
+    // A rival needs no new surface to be ruled out. One near the leader is looked at at once, if it is the chief doubt.
+    const { chance, nearby } = leader;
+    if (nearby?.isSearched === false && nearby.chance > Math.max(SURE_CHANCE, 1 - totalChance(leader))) return true;
+    return 1 - chance > TRUSTED_CHANCE / 2 && travelMetres - this.lastTravelMetres > OTHER_VIEW_METRES;
   }
 
   private run(local: LocalScan): void {
@@ -98,14 +101,20 @@ export class Search {
         this.retry = { stamp: stamp + RETRY_SECONDS, epoch };
       }
       if (!result) return;
-      const { matches: found, complete } = result;
-      const unlistedScore = Math.max(result.unlistedScore, complete ? 0 : (found.at(0)?.score ?? 1));
-      const newShare = complete ? Math.min(1, newPatches / patches || 0) : 0;
-      belief.weigh({ tracked, found, unlistedScore, observations, newShare }, (place) => {
+      const open = (place: Match): Track => {
         const track = Track.at(place, localFromBase, planar);
         track.follow(since);
         return track;
-      });
+      };
+      for (const [hypothesis, match] of tracked) {
+        const place = hypothesis.isHeightOpen ? placeAbove(match, result.matches) : undefined;
+        hypothesis.isHeightOpen = false;
+        if (!place) continue;
+        hypothesis.track = open(place);
+        tracked.set(hypothesis, place);
+      }
+      const newShare = result.complete ? Math.min(1, newPatches / patches || 0) : 0;
+      belief.weigh({ tracked, result, observations, newShare }, open);
       belief.prune();
     });
   }

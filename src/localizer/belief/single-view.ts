@@ -31,16 +31,9 @@ export class SingleView {
   }
 
   /** The places that the search found, best first. */
-  judge({ matches, unlistedScore, complete }: SearchResult): JudgedPlace[] {
+  judge(result: SearchResult): JudgedPlace[] {
     const belief = new Belief(Infinity);
-    const bound = Math.max(unlistedScore, complete ? 0 : (matches.at(0)?.score ?? 1));
-    const observation = {
-      tracked: new Map(),
-      found: matches,
-      unlistedScore: bound,
-      observations: this.observations,
-      newShare: 1,
-    };
+    const observation = { tracked: new Map(), result, observations: this.observations, newShare: 1 };
     belief.weigh(observation, (place) => Track.at(place, IDENTITY, this.planar));
     return belief.hypotheses.flatMap((hypothesis) => {
       const { match, covariance } = hypothesis.track;

@@ -11,12 +11,10 @@ import {
   subtract,
 } from '../../geometry/pose.js';
 import type { Match } from '../../matching/matcher.js';
-import { Covariance, informationRows } from '../covariance.js';
+import { Covariance, GATE_SIGMAS, informationRows } from '../covariance.js';
 import type { LocalMotion } from '../motion/lidar-odometry.js';
+import { DECISIVE_NATS } from './parameters.js';
 
-export const GATE_SIGMAS = 3;
-/** With this much evidence, a match is followed however far outside the gate it is. One surface never gives it. */
-export const DECISIVE_NATS = 7;
 /** A place that a search found is known only as well as its match says. */
 const FOUND_SPREAD = { metres: 1, radians: 0.3 };
 /** Matches share their errors until the robot has gone this far, in metres and radians. A scan at rest adds a little. */

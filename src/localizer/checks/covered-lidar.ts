@@ -7,7 +7,7 @@ const RECENT_SECONDS = 0.5;
 const SAME_MOUNT = { metres: 0.01, radians: 0.01 };
 
 function isOpenView({ points, sensorPosition: [x, y, z] }: Scan): boolean {
-  let wanted = (OPEN_VIEW.share * points.length) / 3;
+  let wanted = Math.max(1, (OPEN_VIEW.share * points.length) / 3);
   for (let at = 0; at < points.length && wanted > 0; at += 3) {
     if ((points[at] - x) ** 2 + (points[at + 1] - y) ** 2 + (points[at + 2] - z) ** 2 > OPEN_VIEW.metres ** 2) wanted--;
   }

@@ -3,12 +3,11 @@
 import { inner } from '../../geometry/matrix.js';
 import { metresBetween, movedBy, type Pose, radiansBetween, stepBetween } from '../../geometry/pose.js';
 import { divergence } from '../../matching/divergence.js';
-import { type Covariance, informationRows } from '../covariance.js';
+import { type Covariance, GATE_SIGMAS, informationRows } from '../covariance.js';
 import type { LocalMap } from './local-map.js';
 import { type Alignment, type Constraint, Registration } from './registration.js';
 import type { Surfels } from './surfels.js';
 
-const GATE_SIGMAS = 3;
 const PAIRINGS = 10;
 /** More surfels than this add little but time. */
 const SAMPLE = 800;

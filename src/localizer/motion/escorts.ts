@@ -18,7 +18,11 @@ function nearOnes({ values, length }: Surfels): number[] {
   return near;
 }
 
-export const isEnclosed = (surfels: Surfels): boolean => surfels.count - nearOnes(surfels).length < LEAST_FAR_SURFELS;
+export function isEnclosed({ values, length }: Surfels): boolean {
+  let far = 0;
+  for (let at = 0; at < length && far < LEAST_FAR_SURFELS; at += SURFEL_SIZE) if (!isNear(values, at)) far++;
+  return far < LEAST_FAR_SURFELS;
+}
 
 /** Takes the weight from the near surfels that lie as in the scan before. */
 export function ignoreEscorts(surfels: Surfels, earlier: Surfels): void {

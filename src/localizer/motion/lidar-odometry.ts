@@ -14,15 +14,16 @@ import {
   type Vec3,
 } from '../../geometry/pose.js';
 import type { Scan } from '../../matching/matcher.js';
-import { type Covariance, freeAxes } from '../covariance.js';
+import { Covariance, freeAxes, POSE_SIZE } from '../covariance.js';
 import type { StampedScan } from '../deskew.js';
 import { Aligner, type Measurement, type Prediction } from './aligner.js';
-import { BREAK_NATS, checkContinuity } from './continuity.js';
+import { BREAK_NATS, checkContinuity, isNoLikeness } from './continuity.js';
 import { ignoreEscorts, isEnclosed } from './escorts.js';
 import { PoseFilter } from './filter.js';
 import { type Lidar, Lidars } from './lidars.js';
 import { LocalMap } from './local-map.js';
 import type { MotionSensors } from './motion-sensors.js';
+import { Rides } from './rides.js';
 import { type SurfelFinder, surfelFinder } from './surfel-finder.js';
 import { Surfels } from './surfels.js';
 
@@ -36,8 +37,8 @@ const KEY_SCAN = { metres: 0.25, radians: 0.2, seconds: 1, inliers: 0.6 };
 const DRIFT = { metresPerMetre: 0.01, radiansPerMetre: 0.0025, radiansPerRadian: 0.004 };
 /** In 3D the local map is coarse, so the step to a key scan is off by about twice what one alignment claims. */
 const COARSE_STEP_VARIANCES = 4;
-/** From a prediction that is looser than this, an alignment may be with a likeness. */
-const SURE_PREDICTION_METRES = 1;
+
+const NO_DRIFT = new Covariance(POSE_SIZE);
 
 /** Fewer returns say nothing about the pose. */
 const MIN_POINTS = 10;
@@ -86,10 +87,12 @@ export class LidarOdometry {
   private lastPose: Pose;
   private lastCovariance: Covariance;
   private lastStep = IDENTITY;
+  private lastStamp = -Infinity;
   /** The last pose, if its scan fixed it well enough to judge the motion sensors by. */
   private measured: StampedPose | undefined;
   private witnessedStamp: number;
   private isBlinded = false;
+  private readonly rides = new Rides();
   private travelMetres = 0;
 
   constructor(
@@ -125,7 +128,7 @@ export class LidarOdometry {
     const baseFromLocal = conjugate(localFromBase.orientation);
     return {
       localFromBase: stamp < filter.stamp ? compose(localFromBase, this.between(filter.stamp, stamp)) : localFromBase,
-      drift: filter.poseCovariance().growthSince(this.lastCovariance),
+      drift: filter.stamp > this.lastStamp ? filter.poseCovariance().growthSince(this.lastCovariance) : NO_DRIFT,
       unwitnessedSeconds: this.unwitnessedAt(stamp),
       isBlinded: this.isBlinded,
       velocityInBase: rotate(baseFromLocal, filter.velocityInLocal),
@@ -143,16 +146,17 @@ export class LidarOdometry {
 
     const prediction = this.predict(stamp, lidar);
     const measurement = this.aligner.align(prediction, lidar.usualInliers);
-    const { breakNats, isWitnessed } = checkContinuity(lidar, scan, surfels, measurement);
-    const isCovered =
-      breakNats >= BREAK_NATS && isEnclosed(surfels) && stamp - this.witnessedStamp < MOST_COVERED_SECONDS;
-    this.isBlinded = isCovered || (this.isBlinded && !isWitnessed);
+    const continuity = checkContinuity(lidar, scan, surfels, measurement, this.isKey(lidar, measurement));
+    const { isWitnessed } = continuity;
+    const isCovered = continuity.isCovered && stamp - this.witnessedStamp < MOST_COVERED_SECONDS;
+    this.isBlinded ||= isCovered;
     if (isCovered || scan.points.length < 3 * MIN_POINTS) return undefined;
-    const { isBlinded } = this;
-    const isSure = isWitnessed && prediction.covariance.spread().metres < SURE_PREDICTION_METRES;
+    const isBlinded = this.isBlinded && !isWitnessed;
+    const isSure = isWitnessed && isNoLikeness(prediction, measurement, lidar);
     const unwitnessedSeconds = isSure ? 0 : this.unwitnessedAt(stamp);
     if (isWitnessed) this.witnessedStamp = stamp;
     this.isBlinded = false;
+    const breakNats = Math.max(continuity.breakNats, this.rides.natsAt(stamp, isEnclosed(surfels)));
     const isBreak = breakNats >= BREAK_NATS;
     if (isBreak) this.startAfresh();
     else this.correct(measurement);
@@ -161,10 +165,9 @@ export class LidarOdometry {
     const isKeyScan = this.isKey(lidar, measurement);
     const isFixed = measurement.rows.length === freeAxes(planar).length;
     const drift = this.takeDrift(isKeyScan && isFixed && !planar);
-    lidar.lastScan.set(stamp, localFromBase, surfels);
-    lidar.images.reverse();
+    lidar.lastScan.set(localFromBase, scan, surfels);
     if (isKeyScan) {
-      lidar.keyScan.set(stamp, localFromBase, surfels);
+      lidar.keyScan = { stamp, localFromBase };
       this.localMap.add(surfels, localFromBase, this.travelMetres);
     }
     const { travelMetres } = this;
@@ -205,8 +208,8 @@ export class LidarOdometry {
   private correct({ localFromBase, rows }: Measurement): void {
     const { filter, planar } = this;
     filter.update(localFromBase, rows);
-    const isFixed = rows.length >= freeAxes(planar).length - 1;
-    const measured = isFixed ? { stamp: filter.stamp, pose: filter.localFromBase } : undefined;
+    const isTelling = rows.length >= freeAxes(planar).length - 1;
+    const measured = isTelling ? { stamp: filter.stamp, pose: filter.localFromBase } : undefined;
     if (this.measured && measured) this.sensors.check(this.measured, measured, planar);
     this.measured = measured;
   }
@@ -232,6 +235,7 @@ export class LidarOdometry {
     const shiftVariance = DRIFT.metresPerMetre ** 2 * metres;
     const turnVariance = DRIFT.radiansPerMetre ** 2 * metres + DRIFT.radiansPerRadian ** 2 * radians;
     for (const axis of freeAxes(this.planar)) drift.add(axis, axis, axis < 3 ? shiftVariance : turnVariance);
+    this.lastStamp = this.filter.stamp;
     this.lastPose = localFromBase;
     this.lastCovariance = covariance;
     this.lastStep = between(before, localFromBase);

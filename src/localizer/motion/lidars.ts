@@ -1,5 +1,6 @@
 // What is remembered of each LiDAR's earlier scans. LiDARs are told apart by their mounts.
 import { IDENTITY, metresBetween, type Pose, radiansBetween } from '../../geometry/pose.js';
+import type { Scan } from '../../matching/matcher.js';
 import { RangeImage } from './range-image.js';
 import { Surfels } from './surfels.js';
 
@@ -9,23 +10,22 @@ const SAME_MOUNT = { metres: 0.1, radians: 0.8 };
 /** How fast the usual period follows the newest. */
 const PERIOD_GAIN = 0.1;
 
-export class PastScan {
-  stamp = -Infinity;
+class KeptScan {
   localFromBase = IDENTITY;
+  scan: Scan | undefined;
   readonly surfels = new Surfels();
 
-  set(stamp: number, localFromBase: Pose, surfels: Surfels): void {
-    this.stamp = stamp;
+  set(localFromBase: Pose, scan: Scan, surfels: Surfels): void {
+    this.scan = scan;
     this.localFromBase = localFromBase;
     this.surfels.copy(surfels);
   }
 }
 
 export class Lidar {
-  /** Of the last scan, and one to load the next into. */
-  images: [last: RangeImage, spare: RangeImage];
-  readonly lastScan = new PastScan();
-  readonly keyScan = new PastScan();
+  readonly image: RangeImage;
+  readonly lastScan = new KeptScan();
+  keyScan = { stamp: -Infinity, localFromBase: IDENTITY };
   /** The usual share of a scan that lies on the local map, absent after a break, and that has vanished by the next. */
   usualInliers: number | undefined;
   usualVanished = 0.05;
@@ -37,7 +37,7 @@ export class Lidar {
     public baseFromSensor: Pose,
     planar: boolean,
   ) {
-    this.images = [new RangeImage(planar), new RangeImage(planar)];
+    this.image = new RangeImage(planar);
   }
 
   /** How unevenly its stamps come. A driver that stamps on arrival sends them in bursts. */

@@ -21,7 +21,7 @@ export interface LocalMapScale {
   readonly spacingMetres: number;
 }
 
-/** Cells wrap round after some 150 m, so far places may share one. The distance to an entry tells them apart. */
+/** Cells wrap round after 100 m or more, so far places may share one. The distance to an entry tells them apart. */
 const CELL_COUNT = 1 << 16;
 const planarCell = (x: number, y: number): number => ((x & 255) << 8) | (y & 255);
 const spatialCell = (x: number, y: number, z: number): number => ((x & 63) << 10) | ((y & 63) << 4) | (z & 15);
@@ -35,7 +35,7 @@ export class LocalMap {
   private sweptAtMetres = 0;
 
   constructor(readonly scale: LocalMapScale) {
-    this.perCell = 1 / (2 * scale.reachMetres);
+    this.perCell = 1 / ((scale.planar ? 1.25 : 2) * scale.reachMetres);
   }
 
   get isEmpty(): boolean {

@@ -2,6 +2,7 @@
 import { metresBetween, type Pose, movedBy } from '../../geometry/pose.js';
 import type { DistanceField } from '../../map/point-map.js';
 import type { Workspace } from '../../map/points/voxel-table.js';
+import { PATCH_METRES } from '../divergence.js';
 import type { Fit, Match } from '../matcher.js';
 import { Constraints, type Direction } from './constraints.js';
 import { FALSE_MINIMUM_METRES, type Refinement } from './refinement.js';
@@ -25,6 +26,7 @@ export class Evidence {
   private readonly fieldList: Uint32Array;
   private readonly pose: Float32Array;
   private readonly counts: Uint32Array;
+  private readonly patches: number;
   private readonly constraints: Constraints;
   private readonly toleranceMetres: number;
 
@@ -38,6 +40,7 @@ export class Evidence {
     this.fieldList.set([0, 1, fields.length - 1].map((level) => fields[level].address));
     this.pose = space.arena.array(Float32Array, 16);
     this.counts = space.arena.array(Uint32Array, 4);
+    this.patches = space.arena.allocate(4096);
     const { scaleMetres } = refinement.finalStage;
     this.toleranceMetres = Math.min(scaleMetres, Math.max(ROUGHNESS_METRES, scaleMetres / 2));
     this.constraints = new Constraints(space, fields[0].voxelMetres, sample, refinement);
@@ -86,6 +89,8 @@ export class Evidence {
       sample.fitCount,
       this.pose.byteOffset,
       this.toleranceMetres,
+      PATCH_METRES,
+      this.patches,
       counts.byteOffset,
     );
     const [onSurface, throughSurface, unmapped] = Array.from(counts, (count) => count / Math.max(1, sample.fitCount));

@@ -15,6 +15,8 @@ const LEAST_SCORE = 0.3;
 const SAME_PLACE = { metres: 0.3, radians: 0.05 };
 /** A coarse stage judges by few points, so it may fall this far short of the final score. */
 const SCREEN_SLACK = 0.08;
+/** Polishing the best place may lower its score by this much. */
+const POLISH_SLACK = 0.005;
 /** Refinement may end this far outside a window. */
 const WINDOW_SLACK = { metres: 0.3, radians: 0.03 };
 
@@ -36,7 +38,12 @@ export class PlaceList {
 
   /** The runner-up's score, or that below which the best is clear. */
   get clearScore(): number {
-    return scoreToClear(this.bestScore, 1 - this.mappedShare, this.places.at(1)?.score ?? 0, this.request.lead);
+    return scoreToClear(
+      this.bestScore - POLISH_SLACK,
+      1 - this.mappedShare,
+      this.places.at(1)?.score ?? 0,
+      this.request.lead,
+    );
   }
 
   /** Nothing that scores less is sought: all rivals are, and failing those the runner-up, until the best is clear. */

@@ -12,10 +12,13 @@ const THROUGH_METRES: f32 = 0.3;
 /** How far in front of a surface space is taken as known. */
 const FREE_METRES: f32 = 20;
 const SAME_PLANE_COSINE: f32 = 0.94;
+/** A box that has gone is one change, however many beams pass it. So a patch stops at most one beam in this many. */
+const BEAMS_PER_STOPPED: u32 = 200;
+const PATCH_BITS = 12;
 
 /**
  * Counts the beams that end on a surface, go through one, and end where nothing is mapped, in three words at `counts`.
- * `fields` lists the finest field, the next and the coarsest.
+ * `fields` lists the finest field, the next and the coarsest. `patches` has room for 4,096 bytes.
  */
 export function judge(
   fields: usize,
@@ -24,8 +27,12 @@ export function judge(
   count: u32,
   pose: usize,
   metres: f32,
+  patchMetres: f32,
+  patches: usize,
   counts: usize,
 ): void {
+  memory.fill(patches, 0, 1 << PATCH_BITS);
+  const mostStopped = min<u32>(255, 1 + count / BEAMS_PER_STOPPED);
   let onSurface = 0;
   let through = 0;
   let unmapped = 0;
@@ -41,11 +48,21 @@ export function judge(
     // A rough surface scatters about its plane.
     const tolerance = (plane & FLAT ? metres : 2 * metres) + SLACK_PER_METRE * range;
     const coarsest = load<u32>(fields, 8);
-    if (crossesSurface(load<u32>(fields), coarsest, sensor, direction, range)) through++;
-    else if (plane && abs(Field.metres(field, plane, point)) < tolerance) onSurface++;
+    const crossing = firstCrossing(load<u32>(fields), coarsest, sensor, direction, range);
+    const patch = patches + patchOf(f32x4.add(sensor, Vector.scale(direction, crossing)), patchMetres);
+    if (crossing > 0 && load<u8>(patch) < mostStopped) {
+      store<u8>(patch, load<u8>(patch) + 1);
+      through++;
+    } else if (plane && abs(Field.metres(field, plane, point)) < tolerance) onSurface++;
     else if (!Field.plane(coarsest, point) || !meetsMap(load<u32>(fields, 4), point, direction)) unmapped++;
   }
   v128.store(counts, i32x4(onSurface, through, unmapped, 0));
+}
+
+function patchOf(point: v128, metres: f32): u32 {
+  const cell = i32x4.trunc_sat_f32x4_s(f32x4.floor(Vector.scale(point, 1 / metres)));
+  const key = i32x4.extract_lane(cell, 0) + (i32x4.extract_lane(cell, 1) << 11) + (i32x4.extract_lane(cell, 2) << 22);
+  return (<u32>key * 0x9e3779b1) >>> (32 - PATCH_BITS);
 }
 
 /** Space is known to be free only in front of a surface. Just past the edge of a cropped map, a beam would meet none. */
@@ -57,8 +74,8 @@ function meetsMap(field: usize, end: v128, direction: v128): bool {
   return false;
 }
 
-/** Only planes stop a beam, since it may pass through foliage and beside poles and edges. */
-function crossesSurface(field: usize, coarsest: usize, start: v128, direction: v128, range: f32): bool {
+/** How far along a beam it crosses a plane, or 0. It may pass through foliage, and beside poles and edges. */
+function firstCrossing(field: usize, coarsest: usize, start: v128, direction: v128, range: f32): f32 {
   const voxel = Table.metres(field);
   const stride = Table.metres(coarsest);
   for (let next: f32 = 2 * voxel; next < range;) {
@@ -76,9 +93,10 @@ function crossesSurface(field: usize, coarsest: usize, start: v128, direction: v
     if (abs(sine) < GRAZING_SINE) continue;
     const ahead = -Field.metres(field, plane, point) / sine;
     if (abs(ahead) > 1.5 * voxel || (range - along - ahead) * abs(sine) < max(THROUGH_METRES, 2 * voxel)) continue;
-    if (isAmidSurface(field, f32x4.add(point, Vector.scale(direction, ahead)), Plane.normal(plane))) return true;
+    if (isAmidSurface(field, f32x4.add(point, Vector.scale(direction, ahead)), Plane.normal(plane)))
+      return along + ahead;
   }
-  return false;
+  return 0;
 }
 
 /** Whether one plane goes on for a voxel on every side, since a beam may pass through the voxel of an edge. */
