@@ -29,6 +29,11 @@ export interface Correction {
   readonly lock?: { readonly chance: number; readonly gate: Spread };
 }
 
+interface Choice {
+  readonly match: Match;
+  readonly rival?: { readonly mapFromBase: Pose; readonly chance: number };
+}
+
 /** As far as refinement reaches. */
 export const nearOf = ({ mapFromBase }: Track): PoseWindow => ({ mapFromBase, ...WINDOWS.least });
 
@@ -59,45 +64,52 @@ export function matchTracks(
   return corrections;
 }
 
+/** In nats. Reaching back from unknown space on to the map is no gain, or a track would stick to the map's edge. */
+function gainOver({ score, fit }: Match, other: Match, leastScore: number, observations: number): number {
+  const excused = other.score + Math.max(0, other.fit.unmapped - fit.unmapped);
+  return leadOver(score, Math.max(excused, leastScore * (1 - fit.unmapped)), fit.unmapped, observations);
+}
+
+/** Between the match near a track and the best of its whole gate. One that fits better and is passed over is a rival. */
+function choose(track: Track, near: Match, far: Match, observations: number): Choice {
+  const nats = gainOver(far, near, CHANCE_SCORE, observations);
+  const surprise = track.surpriseAt(far);
+  const isLikelier = nats > 0 && nats > (surprise - track.surpriseAt(near)) / 2;
+  if (isLikelier || gainOver(far, near, LOOK_ALIKE_SCORE.nearby, observations) > DECISIVE_NATS) return { match: far };
+  if (far.score <= near.score) return { match: near };
+  return { match: near, rival: { mapFromBase: far.mapFromBase, chance: 1 / (1 + Math.exp(surprise / 2 - nats)) } };
+}
+
 function matchTrack(hypothesis: Hypothesis, { scan, surfels, breakNats }: LocalScan, matcher: MapMatcher): Correction {
   const { track, usualScore = 0 } = hypothesis;
   const { mapFromBase } = track;
-  const before = track.covariance.spread().metres;
+  const sigmaMetres = track.covariance.spread().metres;
   const observations = Math.min(SCAN_WORTH.most, SCAN_WORTH.perSurfel * surfels.count);
-  // Reaching back from unknown space on to the map is no gain, or a track would stick to the map's edge.
-  const gainOver = ({ score, fit }: Match, other: Match, least: number): number => {
-    const excused = other.score + Math.max(0, other.fit.unmapped - fit.unmapped);
-    return leadOver(score, Math.max(excused, least * (1 - fit.unmapped)), fit.unmapped, observations);
-  };
   // Driving into unknown space is no fall, but being put there by a new map is.
   const unmappedScore = track.match ? usualScore : 0;
   const fallOf = ({ score, fit }: Match): number =>
     leadOver(usualScore, Math.max(CHANCE_SCORE, score + fit.unmapped * unmappedScore), 0, observations);
 
-  let match = matcher.track(scan, nearOf(track));
-  let rival: { mapFromBase: Pose; chance: number } | undefined;
-  const gate = gateOf(track, fallOf(match) > DECISIVE_NATS / 2 ? WINDOWS.slipped : WINDOWS.least);
-  if (gate.metres > 2 * WINDOWS.least.metres || gate.radians > 2 * WINDOWS.least.radians) {
-    const far = matcher.track(scan, gate);
-    const nats = gainOver(far, match, CHANCE_SCORE);
-    const surprise = track.surpriseAt(far);
-    const isLikelier = nats > 0 && nats > (surprise - track.surpriseAt(match)) / 2;
-    if (isLikelier || gainOver(far, match, LOOK_ALIKE_SCORE.nearby) > DECISIVE_NATS) match = far;
-    else if (far.score > match.score) rival = { ...far, chance: 1 / (1 + Math.exp(surprise / 2 - nats)) };
-  }
+  const near = matcher.track(scan, nearOf(track));
+  const gate = gateOf(track, fallOf(near) > DECISIVE_NATS / 2 ? WINDOWS.slipped : WINDOWS.least);
+  const isWide = gate.metres > 2 * WINDOWS.least.metres || gate.radians > 2 * WINDOWS.least.radians;
+  const { match, rival }: Choice = isWide
+    ? choose(track, near, matcher.track(scan, gate), observations)
+    : { match: near };
   let slipNats = 0;
   track.correct(match, () => {
     const unmoved = matcher.track(scan, { mapFromBase, metres: 0, radians: 0 });
-    return (slipNats = gainOver(match, unmoved, LOOK_ALIKE_SCORE.nearby));
+    return (slipNats = gainOver(match, unmoved, LOOK_ALIKE_SCORE.nearby, observations));
   });
-  // While another pose in the gate fits better, however poorly, the track must not narrow so far as to shut it out.
+  // However poorly a rival fits, the track must not narrow so far as to shut it out.
   if (rival) track.allowFor(rival.mapFromBase, rival.chance);
   const fallNats = fallOf(match);
+  // While a move is suspected, the fit from before it is the one to fall from.
   const gain = breakNats < DECISIVE_NATS ? USUAL_SCORE_GAIN : 0;
   hypothesis.usualScore = usualScore ? usualScore + gain * (match.score - usualScore) : match.score;
 
-  if (slipNats >= DECISIVE_NATS || track.covariance.spread().metres > LOCKING_SHARE * before) return { fallNats };
+  if (slipNats >= DECISIVE_NATS || track.covariance.spread().metres > LOCKING_SHARE * sigmaMetres) return { fallNats };
   const shift = metresBetween(mapFromBase, track.mapFromBase);
-  const chance = normalTail((WRONG.metres - shift) / before) + normalTail((WRONG.metres + shift) / before);
+  const chance = normalTail((WRONG.metres - shift) / sigmaMetres) + normalTail((WRONG.metres + shift) / sigmaMetres);
   return { fallNats, lock: { chance, gate } };
 }

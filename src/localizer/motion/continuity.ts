@@ -25,6 +25,7 @@ const LEAST_CONFIRMED = 3;
 
 /** From a prediction that is looser than this, an alignment may be with a likeness. */
 const SURE_PREDICTION_METRES = 1;
+/** A robot has stood if it is this near to where it was, with this share of the usual inliers. */
 const UNMOVED = { metres: 0.25, inliers: 0.85 };
 
 export interface Continuity {
