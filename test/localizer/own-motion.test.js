@@ -86,6 +86,12 @@ describe("the robot's own motion, with no map", () => {
     assert.ok(rows.at(-1).metres < 3 * driftAlong(0));
   });
 
+  it('takes no droplet of fog for the end of a wall', () => {
+    const options = { route: (t) => at(t, 0), seconds: 10, weather: { fogVisibilityMetres: 30 } };
+    const rows = follow(worldOf([[-60, 2, 60, 2.2]]), options);
+    assert.ok(rows.filter(({ isFixed }) => isFixed).length < 0.1 * rows.length);
+  });
+
   it('breaks when the robot is carried off', () => {
     const actions = { 3: ({ simulation }) => simulation.teleport(at(8, 0, 2)) };
     const breaks = follow(hall, { route: weave, seconds: 5, actions }).filter(({ isBreak }) => isBreak);

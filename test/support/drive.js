@@ -32,10 +32,15 @@ const unchanged = (sample) => sample;
 /** Feeds a simulated run to what has the localizer's methods, and calls `onSweep` with the sweep to add, if any. */
 export function simulate(world, follower, options, onSweep) {
   const { route, seconds, imu = unchanged, odometry = unchanged, sweep = unchanged, actions = {} } = options;
-  const { spec = LIDAR_PRESETS['rplidar-a2'], movers, wheelNoise, seed = 1 } = options;
+  const { spec = LIDAR_PRESETS['rplidar-a2'], movers, weather, wheelNoise, seed = 1 } = options;
   const baseFromSensor = { ...IDENTITY, position: [0.1, 0, options.height ?? 0.3] };
   const robot = new RouteRobot(route);
-  const lidar = new Lidar({ world: movers ? { bodies: [...world.bodies, ...movers(robot)] } : world, spec, seed });
+  const lidar = new Lidar({
+    world: movers ? { bodies: [...world.bodies, ...movers(robot)] } : world,
+    spec,
+    weather,
+    seed,
+  });
   const simulation = new Simulation({ robot, lidar, baseFromSensor, wheelNoise, seed });
   const feed = (alter, sample, add) => [alter(sample)].filter(Boolean).forEach(add);
   for (let second = 0; second < seconds; second++) {

@@ -19,6 +19,8 @@ const STARTS = { mostEachWay: 6, sample: 200, pairings: 3, refined: 2 };
 const GAIN_NATS = { plain: 0.3, leap: 10 };
 /** In surfels. Less than the least can be one wrong pair. A few can be a person, who must not overrule the wheels. */
 const SUPPORT = { least: 0.4, toOverrule: 4 };
+/** Fewer are a glimpse of one thing, round which the robot could circle unawares. */
+const LEAST_SURFELS = 8;
 /** No robot leaves every prediction by more than this, and what this acceleration adds. A turn counts as a shift. */
 const LEAP = { metres: 0.12, metresPerSecondSquared: 4, radiansPerMetre: 0.7 };
 
@@ -83,8 +85,9 @@ export class Aligner {
     const error = stepBetween(prediction.localFromBase, localFromBase);
     const isInGate = (row: number[]): boolean =>
       inner(row, error) ** 2 < GATE_SIGMAS ** 2 * (1 + prediction.covariance.varianceOf(row));
+    const isGlimpse = this.surfels.count < LEAST_SURFELS;
     const isBelieved = ({ row, support }: Constraint): boolean =>
-      support >= SUPPORT.toOverrule || (support >= SUPPORT.least && isInGate(row));
+      !isGlimpse && (support >= SUPPORT.toOverrule || (support >= SUPPORT.least && isInGate(row)));
     const rows = registration
       .constraints()
       .filter(isBelieved)

@@ -73,8 +73,8 @@ const STATE_SIZE = 22;
 
 const ZERO: Vec3 = [0, 0, 0];
 const UNIT_MATRIX = [1, 0, 0, 0, 1, 0, 0, 0, 1];
-/** How far a rate read from a sensor may be off when that sensor falls silent, in m/s or rad/s. */
-const SENSED_RATE_SIGMA = 0.2;
+/** How far a rate read from a sensor may be off when that sensor falls silent, in m/s and rad/s. */
+const SENSED_RATE_SIGMA = { velocity: 0.2, turnRate: 0.6 };
 /** Chi-squared per measured axis beyond which the motion model, not chance, is at fault. */
 const SURPRISE_LIMIT = 6;
 const MAX_NOISE_GAIN = 25;
@@ -238,7 +238,7 @@ export class PoseFilter {
     covariance.coupleCross(POSITION, ROTATION, shiftInLocal);
     for (const axis of this.moveAxes) {
       covariance.couple(POSITION + axis, ODOMETRY_SCALE, chord[axis]);
-      covariance.reset(VELOCITY + axis, SENSED_RATE_SIGMA ** 2);
+      covariance.reset(VELOCITY + axis, SENSED_RATE_SIGMA.velocity ** 2);
     }
     const variance =
       noise.odometryMetresPerMetre ** 2 * metres +
@@ -285,7 +285,7 @@ export class PoseFilter {
       this.spread(ROTATION, this.turnAxes, this.noiseGain * noise.gyroPerSecond ** 2 * seconds);
       this.spread(GYRO_BIAS, this.turnAxes, noise.gyroBiasPerSecond ** 2 * seconds);
       this.turnRateInLocal = scale(turnInLocal, 1 / seconds);
-      for (const axis of this.turnAxes) covariance.reset(TURN_RATE + axis, SENSED_RATE_SIGMA ** 2);
+      for (const axis of this.turnAxes) covariance.reset(TURN_RATE + axis, SENSED_RATE_SIGMA.turnRate ** 2);
     } else if (odometry) {
       const variance =
         noise.odometryRadiansPerMetre ** 2 * norm(odometry.position) +
@@ -294,7 +294,7 @@ export class PoseFilter {
       this.spread(ROTATION, this.turnAxes, this.noiseGain * variance);
       if (!this.planar) this.integrate(ROTATION, TURN_RATE, [0, 1], noise.tipRatePerSecond, seconds);
       this.turnRateInLocal = add(this.tipRateInLocal, [0, 0, turnInLocal[2] / seconds]);
-      covariance.reset(TURN_RATE + 2, SENSED_RATE_SIGMA ** 2);
+      covariance.reset(TURN_RATE + 2, SENSED_RATE_SIGMA.turnRate ** 2);
     } else {
       this.integrate(ROTATION, TURN_RATE, this.turnAxes, noise.turnRatePerSecond, seconds);
     }

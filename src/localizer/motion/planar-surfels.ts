@@ -21,7 +21,7 @@ const MAX_SKIPPED = 2;
 /** Of a corner or a bump, whose normal depends on where it is seen from. */
 const ROUGH_WEIGHT = 0.5;
 /** A wall ends where the next return is this far off. That is measured where beams fall this densely, within range. */
-const EDGE = { gapMetres: 0.25, spacingMetres: 0.08, rangeShare: 0.9 };
+const EDGE = { gapMetres: 0.25, spacingMetres: 0.08, rangeShare: 0.9, sweepMetres: 0.15 };
 
 export class PlanarSurfelFinder {
   private points: Float32Array = new Float32Array();
@@ -93,9 +93,14 @@ export class PlanarSurfelFinder {
     const [beamX, beamY] = [x - sensor.x, y - sensor.y];
     const [nextX, nextY] = [points[at - inwards] - sensor.x, points[at - inwards + 1] - sensor.y];
     const nextSquared = nextX * nextX + nextY * nextY;
-    const isBeside =
-      (beamX * nextY - beamY * nextX) ** 2 < 9 * (beamX * inY - beamY * inX) ** 2 * (nextSquared / squaredRange);
-    if (isBeside && nextSquared < squaredRange) return;
+    const acrossMetres = (dx: number, dy: number): number =>
+      Math.abs(beamX * dy - beamY * dx) / Math.sqrt(squaredRange);
+    const beamsMetres = 3 * acrossMetres(inX, inY) * Math.sqrt(nextSquared / squaredRange);
+    // What is in front of a wall hides where it ends. A droplet of fog is often nearer than the sensor's own travel.
+    if (nextSquared < squaredRange && acrossMetres(nextX, nextY) < beamsMetres + EDGE.sweepMetres) return;
+    for (let skipped = 1, other = at - 2 * inwards; skipped <= MAX_SKIPPED; skipped++, other -= inwards) {
+      if ((points[other] - x) ** 2 + (points[other + 1] - y) ** 2 < EDGE.gapMetres ** 2) return;
+    }
     if (!this.fit(at, 2.5 * SPACING.metres, Infinity)) return;
     const side = Math.sign(line.normalX * (y - line.y) - line.normalY * (x - line.x));
     surfels.push(x - inX / 2, y - inY / 2, 0, -side * line.normalY, side * line.normalX, 0, 1, Kind.Movable);
