@@ -17,11 +17,11 @@ function leadOf({ matches: [best, next], unlistedScore }) {
   return divergence(best.score / mapped, Math.max(next?.score ?? 0, unlistedScore) / mapped);
 }
 
-function assertFound(result, pose, leastUnmapped) {
+function assertFound(result, pose, leastUnmapped, leastLead = 0.1) {
   const [{ mapFromBase, fit }] = result.matches;
   assertPoseClose(mapFromBase, pose, 0.05, 0.01);
   assert.ok(fit.unmapped >= leastUnmapped && fit.onSurface + fit.unmapped > 0.9, JSON.stringify(fit));
-  assert.ok(result.complete && leadOf(result) > 0.1, `leads by ${leadOf(result)}`);
+  assert.ok(result.complete && leadOf(result) > leastLead, `leads by ${leadOf(result)}`);
 }
 
 describe('locating on a point map that lacks much of the view', () => {
@@ -48,15 +48,16 @@ describe('locating on a point map that lacks much of the view', () => {
     const scanAt = scannerOf(bodies, 'os1-64');
     for (let i = 0; i < 3; i++) {
       const pose = randomPose();
-      assertFound(matcher.locate(scanAt(pose), {}), pose, 0.35);
+      assertFound(matcher.locate(scanAt(pose), {}), pose, 0.35, 0.04);
     }
   });
 
   it('finds a scan at the end of a map, whichever way it faces', () => {
     const { bodies } = clutteredHall(7, { length: 40, width: 20, boxCount: 30 });
     const [matcher, scanAt] = [matcherOfPart(mapOf(bodies, 0.2), ([x]) => x < 0), scannerOf(bodies)];
+    // Further into the hall, only a few boxes tell against the scan, and each counts as one change.
     for (const pose of [poseAt(-1, 0, 1, 0.2), poseAt(-1, 0, 1, 3)])
-      assertFound(matcher.locate(scanAt(pose), {}), pose, 0.35);
+      assertFound(matcher.locate(scanAt(pose), {}), pose, 0.35, 0.04);
   });
 
   it('finds a scan on a map that is thinned to half a metre', () => {

@@ -5,8 +5,8 @@ import type { Match } from '../../matching/matcher.js';
 import { LOOK_ALIKE_SCORE, OBSERVATIONS, VANISHED } from './parameters.js';
 
 /** How many independent observations a view of so many patches is worth. */
-export const observationsIn = (patches: number): number =>
-  1 / (1 / (OBSERVATIONS.perPatch * patches) + 1 / OBSERVATIONS.perView);
+export const observationsIn = (patches: number, planar: boolean): number =>
+  1 / (1 / (OBSERVATIONS[planar ? 'perPlanarPatch' : 'perSpatialPatch'] * patches) + 1 / OBSERVATIONS.perView);
 
 /** In nats, which are 0 for the best place unless the view contradicts it. */
 export class Evidence {

@@ -16,8 +16,8 @@ export const MOVES_PER_SECOND = { unwitnessed: 2e-4, blinded: 1 };
 /** How many times likelier an abrupt fall in fit is after a move than where the map is stale, at the most. */
 export const FALL_RATIO = 1e3;
 
-/** A patch is worth this many independent observations, and a whole view no more than this many. */
-export const OBSERVATIONS = { perPatch: 18, perView: 500 };
+/** In independent observations: what a patch is worth, and the most that a view is. One thing has more patches in 3D. */
+export const OBSERVATIONS = { perPlanarPatch: 18, perSpatialPatch: 9, perView: 500 };
 /** On a stale map, a wrong pose may fit this well while the true one fits worse: nearby, and anywhere on the map. */
 export const LOOK_ALIKE_SCORE = { nearby: 0.6, anywhere: 0.8 };
 /** Any scan fits some pose of a wide gate this well. */

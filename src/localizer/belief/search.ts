@@ -83,7 +83,7 @@ export class Search {
     const { stamp, localFromBase, planar } = local;
     const { scan, patches } = sightings.view(local);
     const { newPatches, epoch } = sightings;
-    const observations = observationsIn(patches);
+    const observations = observationsIn(patches, planar);
     const tracked = new Map(belief.hypotheses.map((each) => [each, map.matcher.track(scan, nearOf(each.track))]));
     const request = this.requestFor(tracked, observations, stamp);
     const since = (this.since = { localFromBase, drift: new Covariance(POSE_SIZE) });

@@ -26,7 +26,7 @@ export class SingleView {
   ) {
     const surfels = new Surfels();
     surfelFinder(planar).find(scan, surfels);
-    this.observations = observationsIn(patchesOf({ surfels, localFromBase: IDENTITY, planar }).size);
+    this.observations = observationsIn(patchesOf({ surfels, localFromBase: IDENTITY, planar }).size, planar);
     this.request = { lead: { nats: LEAD_NATS, observations: this.observations } };
   }
 

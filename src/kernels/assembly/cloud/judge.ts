@@ -12,8 +12,13 @@ const THROUGH_METRES: f32 = 0.3;
 /** How far in front of a surface space is taken as known. */
 const FREE_METRES: f32 = 20;
 const SAME_PLANE_COSINE: f32 = 0.94;
-/** A box that has gone is one change, however many beams pass it. So a patch stops at most one beam in this many. */
-const BEAMS_PER_STOPPED: u32 = 200;
+/**
+ * A box that has gone is one change, however many beams pass it. So a patch stops at most one beam in this many, and
+ * fewer where it is near enough for one box to fill much of the view.
+ */
+const BEAMS_PER_STOPPED: u32 = 150;
+const NEAR_BEAMS_PER_STOPPED: u32 = 500;
+const NEAR_METRES: f32 = 4;
 const PATCH_BITS = 12;
 
 /**
@@ -32,7 +37,6 @@ export function judge(
   counts: usize,
 ): void {
   memory.fill(patches, 0, 1 << PATCH_BITS);
-  const mostStopped = min<u32>(255, 1 + count / BEAMS_PER_STOPPED);
   let onSurface = 0;
   let through = 0;
   let unmapped = 0;
@@ -50,6 +54,10 @@ export function judge(
     const coarsest = load<u32>(fields, 8);
     const crossing = firstCrossing(load<u32>(fields), coarsest, sensor, direction, range);
     const patch = patches + patchOf(f32x4.add(sensor, Vector.scale(direction, crossing)), patchMetres);
+    const mostStopped = min<u32>(
+      255,
+      1 + count / (crossing < NEAR_METRES ? NEAR_BEAMS_PER_STOPPED : BEAMS_PER_STOPPED),
+    );
     if (crossing > 0 && load<u8>(patch) < mostStopped) {
       store<u8>(patch, load<u8>(patch) + 1);
       through++;
