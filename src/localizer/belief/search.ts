@@ -9,6 +9,7 @@ import {
   toRollPitchYaw,
   toRotationVector,
 } from '../../geometry/pose.js';
+import { clamp } from '../../geometry/scalars.js';
 import { scoreToClear } from '../../matching/divergence.js';
 import type { Match, SearchRequest } from '../../matching/matcher.js';
 import { Covariance, POSE_SIZE } from '../covariance.js';
@@ -31,6 +32,8 @@ const LEAST_NEW_PATCHES = 2;
 const SURE_CHANCE = 1e-5;
 /** After this much travel, what was seen before may be seen better. */
 const OTHER_VIEW_METRES = 1;
+/** After so many searches in vain, as on a wrong map, they become rarer, by up to this factor. */
+const PATIENCE = { searches: 100, mostSlack: 16 };
 /** After a search that failed or was cut short. */
 const RETRY_SECONDS = 1;
 /** The search's own band covers less tilt than this. */
@@ -42,6 +45,8 @@ export class Search {
   private retry = { stamp: -Infinity, epoch: 0 };
   private count = 0;
   private lastTravelMetres = 0;
+  /** Since the pose was last sure, or the robot was moved. */
+  private inVain = { count: 0, epoch: 0 };
   private isAbandoned = false;
 
   constructor(
@@ -65,17 +70,23 @@ export class Search {
       this.run(local);
   }
 
+  private get slack(): number {
+    const count = this.inVain.epoch === this.sightings.epoch ? this.inVain.count : 0;
+    return clamp((count / PATIENCE.searches) ** 8, 1, PATIENCE.mostSlack);
+  }
+
   private isDue({ travelMetres }: LocalScan): boolean {
     const { leader, hypotheses } = this.belief;
     const { newPatches, scanPatches, isMapNew } = this.sightings;
+    const { slack } = this;
     const share = (leader?.chance ?? 0) > 1 - SURE_CHANCE ? NEW_SHARE.sure : NEW_SHARE.doubted;
-    if (newPatches >= Math.max(LEAST_NEW_PATCHES, share * scanPatches) || isMapNew) return true;
+    if (newPatches >= Math.max(LEAST_NEW_PATCHES, slack * share * scanPatches) || isMapNew) return true;
     if (hypotheses.some(({ priorOdds }) => priorOdds !== undefined)) return true;
     if (!leader) return false;
     // A rival needs no new surface to be ruled out. One near the leader is looked at at once, if it is the chief doubt.
     const { chance, nearby } = leader;
     if (nearby?.isSearched === false && nearby.chance > Math.max(SURE_CHANCE, 1 - totalChance(leader))) return true;
-    return 1 - chance > TRUSTED_CHANCE / 2 && travelMetres - this.lastTravelMetres > OTHER_VIEW_METRES;
+    return 1 - chance > TRUSTED_CHANCE / 2 && travelMetres - this.lastTravelMetres > slack * OTHER_VIEW_METRES;
   }
 
   private run(local: LocalScan): void {
@@ -98,7 +109,7 @@ export class Search {
       // What a search that was cut short left open may be better than all it found, so the view is not used up.
       if (!result?.complete) {
         sightings.newPatches += newPatches;
-        this.retry = { stamp: stamp + RETRY_SECONDS, epoch };
+        this.retry = { stamp: stamp + this.slack * RETRY_SECONDS, epoch };
       }
       if (!result) return;
       const open = (place: Match): Track => {
@@ -116,6 +127,8 @@ export class Search {
       const newShare = result.complete ? Math.min(1, newPatches / patches || 0) : 0;
       belief.weigh({ tracked, result, observations, newShare }, open);
       belief.prune();
+      const isSure = 1 - (belief.leader?.chance ?? 0) < TRUSTED_CHANCE;
+      this.inVain = { count: isSure || this.inVain.epoch !== epoch ? 0 : this.inVain.count + 1, epoch };
     });
   }
 
