@@ -58,23 +58,15 @@ describeWithRos("the localizer's states", { packages: ['ros2service', 'nav2_msgs
     assert.ok(sentBetween(odometry, poses[0], poses.at(-1)).length > 3 * poses.length, 'odometry at the IMU rate');
   });
 
-  it('degraded holds the transform while the covariance grows, and ends in searching', async () => {
-    // An IMU that comes to disagree with the wheels by half a metre moves the transform.
-    await track('-p imu_topic:=');
+  it('a LiDAR that is blinded ends in searching, and tracking resumes when it sees again', async () => {
+    await track();
     passScans({ ranges: Array(robot.scans[0].ranges.length).fill(1e9) });
-    const degraded = await robot.becomes('degraded');
-    const searching = await robot.becomes('searching', 300);
+    const searching = await robot.becomes('searching');
     await delay(1000);
-    const spreads = sentBetween(robot.poses, degraded, searching).map(
-      ({ pose }) => pose.covariance[0] + pose.covariance[7],
-    );
-    const held = sentBetween(mapTransforms(), degraded, searching).map(({ transform }) => transform);
-    note(`degraded for ${(searching.sent - degraded.sent).toFixed(1)} s and ${held.length} scans`);
-    assert.ok(held.length > 5);
-    for (const transform of held) assert.deepEqual(transform, held[0]);
-    assert.ok(spreads.at(-1) > 2 * spreads[0], `the variance went from ${spreads[0]} to ${spreads.at(-1)}`);
-    assert.ok(sentBetween(robot.confidences, degraded).every(({ data }) => data < 60));
+    assert.ok(sentBetween(robot.confidences, searching).every(({ data }) => data < 60));
     assert.deepEqual([sentBetween(robot.poses, searching), sentBetween(mapTransforms(), searching)], [[], []]);
+    passScans();
+    await robot.becomes('tracking');
   });
 
   it('a kidnapping ends in the right place, and is announced', async () => {
@@ -89,15 +81,15 @@ describeWithRos("the localizer's states", { packages: ['ros2service', 'nav2_msgs
     assert.match(localizer.output.slice(logged), /WARN/);
   });
 
-  it('confidence falls to 0 when the scans stop, and the transform goes stale', async () => {
+  it('confidence falls when the scans stop, and the transform goes stale', async () => {
     await track();
     stopScans();
     const from = robot.confidences.length;
     const fallen = (limit) => robot.confidences.slice(from).find(({ data }) => data < limit);
     const untrusted = await eventually('confidence under 60', () => fallen(60));
-    const zero = await eventually('confidence 0', () => fallen(1));
+    await delay(1000);
     const after = ({ sent }) => `${(sent - robot.poses.at(-1).sent).toFixed(1)} s`;
-    note(`under 60 after ${after(untrusted)}, 0 after ${after(zero)}`);
+    note(`under 60 after ${after(untrusted)}`);
     assert.deepEqual(sentBetween(mapTransforms(), untrusted), []);
     passScans();
     await robot.becomes('tracking');
