@@ -1,4 +1,5 @@
 import type { Pose } from '../geometry/pose.js';
+import type { Scan } from '../matching/matcher.js';
 import { Belief } from './belief/belief.js';
 import { type GivenPose, hypothesisOf, initialPose, isFinitePose, isOrigin, savedPose } from './belief/given-pose.js';
 import { type Hypothesis, isSamePlace } from './belief/hypothesis.js';
@@ -7,7 +8,7 @@ import { reweigh } from './belief/reweigh.js';
 import { Search } from './belief/search.js';
 import { Sightings } from './belief/sightings.js';
 import { CoveredLidarCheck } from './checks/covered-lidar.js';
-import { deskew, type StampedScan } from './deskew.js';
+import { deskew, type StampedScan, toScan } from './deskew.js';
 import { estimate, StateReporter } from './estimate.js';
 import { LidarOdometry, type LocalScan } from './motion/lidar-odometry.js';
 import { MotionSensors } from './motion/motion-sensors.js';
@@ -52,6 +53,8 @@ export class Localizer {
   /** The last given pose, and its track. */
   private adopted: { readonly given: GivenPose; readonly hypothesis: Hypothesis } | undefined;
   private scanStamp = -Infinity;
+  /** The last sweep as the robot's own motion placed it. Absent if it showed nothing. */
+  local: LocalScan | undefined;
 
   constructor({ map, settings, savedPose: saved, onEvent = () => undefined }: LocalizerOptions) {
     this.map = map;
@@ -73,7 +76,7 @@ export class Localizer {
   /** Returns the estimate at the sweep's stamp. */
   addSweep(sweep: Sweep): Estimate {
     const scan = this.deskew(sweep);
-    const local = scan && this.followOwnMotion(scan);
+    const local = (this.local = scan && this.followOwnMotion(scan));
     if (local) {
       const corrections = matchTracks(this.belief.hypotheses, local, this.map.matcher);
       reweigh(this.belief, this.sightings, local, corrections);
@@ -117,6 +120,13 @@ export class Localizer {
   /** The places in question, best first. */
   hypotheses(): Pose[] {
     return this.belief.hypotheses.map(({ track }) => track.mapFromBase);
+  }
+
+  /** All returns of the last sweep, in the base frame at its stamp. */
+  deskewed(sweep: Sweep): Scan {
+    const motion = this.odometry ?? this.sensors;
+    const scanFromBaseAt = (offset: number): Pose => motion.between(sweep.stamp, sweep.stamp + offset);
+    return toScan(sweep, { planarMap: false, settings: this.settings, scanFromBaseAt });
   }
 
   /** What is wrong with the motion sensors. */

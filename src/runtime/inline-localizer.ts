@@ -1,4 +1,5 @@
 import { inlineExecutor } from '../localizer/inline-executor.js';
+import { type BlankMap, blankMatcher } from '../matching/blank-map.js';
 import type { PreparedMap } from '../matching/prepared-map.js';
 import type { Bus, BusNode } from '../nodes/bus.js';
 import { LocalizerNode } from '../nodes/localizer/localizer-node.js';
@@ -8,7 +9,7 @@ import { openSearcher } from './search/searcher.js';
 
 export interface InlineLocalizerOptions {
   readonly bus: Bus;
-  readonly map: PreparedMap;
+  readonly map: PreparedMap | BlankMap;
   readonly threads: number;
   readonly observer?: LocalizerObserver;
   /** Read from the bus if absent. */
@@ -18,7 +19,10 @@ export interface InlineLocalizerOptions {
 /** The node for runs that must repeat exactly: each search ends before the next scan, and no pose is stored. */
 export async function openInlineLocalizer(options: InlineLocalizerOptions): Promise<BusNode> {
   const { bus, threads, observer, parameters = readLocalizerParameters(bus) } = options;
-  const searcher = await openSearcher(options.map, { threads, backend: 'cpu', log: bus.log });
+  const searcher =
+    options.map.kind === 'blank'
+      ? { matcher: blankMatcher(options.map), close: () => Promise.resolve() }
+      : await openSearcher(options.map, { threads, backend: 'cpu', log: bus.log });
   const { matcher } = searcher;
   const map = { key: 'inline', matcher, executor: inlineExecutor(matcher), close: () => searcher.close() };
   return new LocalizerNode({ bus, parameters, map, observer });

@@ -4,6 +4,7 @@ import type { Pose } from '../../geometry/pose.js';
 import { isOrigin } from '../../localizer/belief/given-pose.js';
 import { Localizer } from '../../localizer/localizer.js';
 import type { Estimate, ImuSample, LocalizerEvent } from '../../localizer/types.js';
+import type { Scan } from '../../matching/matcher.js';
 import { type Bus, type BusNode, DEFAULT_QOS } from '../bus.js';
 import { checkedPose } from '../checked-pose.js';
 import { frameName } from '../tf-buffer.js';
@@ -196,7 +197,11 @@ export class LocalizerNode implements BusNode {
     const { observer } = this.options;
     if (observer) {
       const ms = performance.now() - startedMs;
-      observer.scan({ stamp: headerStamp, estimate, ms, sweep, hypotheses: this.hypotheses });
+      const [local, deskewed] = [
+        sweep && localizer?.local,
+        (): Scan | undefined => sweep && localizer?.deskewed(sweep),
+      ];
+      observer.scan({ stamp: headerStamp, estimate, ms, sweep, hypotheses: this.hypotheses, local, deskewed });
     } else if (stamp !== undefined) this.clockGapSeconds = context.bus.now() - stamp + this.motion.odometryShiftSeconds;
   }
 

@@ -1,8 +1,10 @@
 // What the localizer node is handed: its maps, a store for its pose, and someone who watches.
 import type { Cloud } from '../../geometry/cloud.js';
 import type { Pose } from '../../geometry/pose.js';
+import type { LocalScan } from '../../localizer/motion/lidar-odometry.js';
 import type { Estimate, LocalizerEvent, LocalizerMap, Sweep } from '../../localizer/types.js';
 import type { OccupancyGrid } from '../../map/map-source.js';
+import type { Scan } from '../../matching/matcher.js';
 
 /** A prepared map. The node closes it. */
 export interface NodeMap extends LocalizerMap {
@@ -35,6 +37,10 @@ export interface ScanRecord {
   readonly sweep?: Sweep;
   /** The places still in question. Call it before `scan` returns. */
   readonly hypotheses: () => Pose[];
+  /** The scan as it was matched, and where the robot's own motion put it. Absent if it showed nothing. */
+  readonly local?: LocalScan;
+  /** All its returns, in the base frame at the estimate's stamp. Call it before `scan` returns. */
+  readonly deskewed: () => Scan | undefined;
 }
 
 export interface LocalizerObserver {

@@ -1,6 +1,7 @@
 // Plays a bag to the localizer node on the in-process bus, as fast as it goes.
 import { setImmediate } from 'node:timers/promises';
 import type { Messages, MessageType, TFMessage } from '../../formats/messages.js';
+import type { BlankMap } from '../../matching/blank-map.js';
 import type { PreparedMap } from '../../matching/prepared-map.js';
 import { type Bus, DEFAULT_QOS, LATCHED_QOS } from '../../nodes/bus.js';
 import type { LocalizerObserver } from '../../nodes/localizer/localizer-ports.js';
@@ -18,7 +19,7 @@ const YIELD_MS = 100;
 export interface ReplayOptions {
   readonly source: NamedBag;
   readonly plan: ReplayPlan;
-  readonly map: PreparedMap;
+  readonly map: PreparedMap | BlankMap;
   readonly threads: number;
   readonly observer: LocalizerObserver;
 }
