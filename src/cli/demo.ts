@@ -71,8 +71,14 @@ async function run({ out, '3d': spatial = false, mcap, threads }: Options): Prom
   const demo = await openDemo({ spatial, threads, log });
   const mapSource = (): Promise<MapSource> => Promise.resolve(demo.map);
   const details = `A simulated robot with a ${spatial ? '3D' : '2D'} LiDAR starts with no pose, and is kidnapped half way.`;
-  const evaluation = new Evaluation({ title: 'Warehouse demo', details, mapSource, poses: { reference: truths } });
-  const recorders = [poseFiles, referenceFile(truths), evaluation.recorder, () => story];
+  const evaluation = new Evaluation({
+    title: 'Warehouse demo',
+    details,
+    mapSource,
+    poses: { reference: truths },
+    health: { frame: FRAMES.base_frame_id },
+  });
+  const recorders = [poseFiles(), referenceFile(truths), evaluation.recorder, () => story];
   if (mcap) recorders.push(mcapFile(mapSource, FRAMES));
   const onKidnap = (stamp: number, metres: number): void => {
     const how = `${metres.toFixed(0)} m, unknown to the wheels and the IMU`;

@@ -60,7 +60,7 @@ export const threadsOption = (): Option =>
     .default(availableParallelism(), 'all cores');
 
 export const scanTopicOption = (): Option =>
-  new Option('--scan-topic <topic>', 'the LaserScan or PointCloud2 topic; repeat it for more LiDARs').argParser(
+  new Option('--scan-topic <topic>', "a LiDAR's topic; repeat it for more (default: every LiDAR, each once)").argParser(
     (topic: string, earlier: string[] = []) => [...earlier, topic],
   );
 

@@ -8,12 +8,15 @@ import { failuresOf, type Limits, MIN_TRUSTED_WITH_MAX_ERROR, summaryOf } from '
 import { openBag } from '../formats/bag/bag.js';
 import { readMap } from '../formats/map-file.js';
 import { readParameterFile } from '../formats/parameter-file.js';
+import { fromRollPitchYaw, type Pose } from '../geometry/pose.js';
 import type { MapSource } from '../map/map-source.js';
 import { INITIAL_POSE_FORMS } from '../nodes/localizer/initial-pose.js';
 import { type LocalizerParameters, readLocalizerParameters } from '../nodes/localizer/localizer-parameters.js';
+import { frameName } from '../nodes/tf-buffer.js';
 import { loadPreparedMap } from '../runtime/maps/map-cache.js';
 import { poseFiles } from '../runtime/recording/pose-files.js';
 import { record, type RecorderFactory } from '../runtime/recording/recording.js';
+import type { GivenMount } from '../runtime/replay/bag-mounts.js';
 import { replay } from '../runtime/replay/replay.js';
 import { type BagChoices, planReplay, type ReplaySetup } from '../runtime/replay/replay-plan.js';
 import {
@@ -28,19 +31,28 @@ import {
 } from './options.js';
 import { stderrLog as log, withProgress } from './terminal.js';
 
-interface Options extends Omit<BagChoices, 'scanTopics'>, PoseChoices, Limits {
+interface Options extends Omit<BagChoices, 'scanTopics' | 'mounts'>, PoseChoices, Limits {
   readonly map: string;
   readonly out: string;
   readonly initialPose?: number[];
   readonly params?: string;
   readonly threads: number;
   readonly scanTopic?: string[];
+  readonly mount?: GivenMount[];
   readonly align?: boolean;
   readonly mcap?: boolean;
 }
 
 /** Bad input gives 1. */
 const EXIT_PAST_LIMIT = 2;
+
+function parseMount(text: string): GivenMount {
+  const at = text.lastIndexOf('=');
+  const values = numbersLike(...INITIAL_POSE_FORMS)(text.slice(at + 1));
+  const [x, y, z, roll, pitch, yaw] = values.length === 3 ? [values[0], values[1], 0, 0, 0, values[2]] : values;
+  const baseFromSensor: Pose = { position: [x, y, z], orientation: fromRollPitchYaw(roll, pitch, yaw) };
+  return { frame: at < 0 ? undefined : frameName(text.slice(0, at).trim()), baseFromSensor };
+}
 
 async function readSetup(options: Options): Promise<ReplaySetup> {
   const inFile = options.params ? await readParameterFile(options.params, '/localizer', '/amcl') : {};
@@ -52,7 +64,11 @@ async function readSetup(options: Options): Promise<ReplaySetup> {
   } catch (error) {
     throw error instanceof InputError ? new InputError(`${options.params}: ${error.message}`) : error;
   }
-  return { parameters, namesInFile: Object.keys(inFile), choices: { ...options, scanTopics: options.scanTopic } };
+  return {
+    parameters,
+    namesInFile: Object.keys(inFile),
+    choices: { ...options, scanTopics: options.scanTopic, mounts: options.mount },
+  };
 }
 
 function conclude(evaluation: Evaluation, options: Options): void {
@@ -78,8 +94,17 @@ async function run(path: string, options: Options): Promise<void> {
       throw new InputError(`${options.align ? '--align' : '--max-error'} needs a --reference`);
     const mapSource = (): Promise<MapSource> => readMap(options.map);
     const details = `Map: ${basename(options.map)}. ${plan.summary}`;
-    const evaluation = new Evaluation({ title: basename(path), details, mapSource, poses, align: options.align });
-    const recorders: RecorderFactory[] = [poseFiles, evaluation.recorder];
+    const frame = plan.parameters.base_frame_id;
+    const health = { frame, ...plan.findings };
+    const evaluation = new Evaluation({
+      title: basename(path),
+      details,
+      mapSource,
+      poses,
+      align: options.align,
+      health,
+    });
+    const recorders: RecorderFactory[] = [poseFiles(plan.givesLidarPose ? frame : undefined), evaluation.recorder];
     if (options.mcap) recorders.push(mcapFile(mapSource, plan.parameters));
     const scanCount = plan.lidars.reduce((sum, { count }) => sum + count, 0);
     const inputs = [...bag.files, ...poses.files, options.map, ...(options.params ? [options.params] : [])];
@@ -122,6 +147,11 @@ export const command = new Command('replay')
   )
   .option('--params <file>', 'a ROS 2 parameter file for the node, which may be named localizer or amcl', filePath)
   .addOption(scanTopicOption())
+  .option(
+    '--mount <[frame=]pose>',
+    "a LiDAR's pose on the base, in place of tf's and written like --initial-pose; repeat it for more LiDARs",
+    (text, earlier: GivenMount[] = []) => [...earlier, parseMount(text)],
+  )
   .option('--imu-topic <topic>', "the Imu topic, or '' for none")
   .option('--odom-topic <topic>', "an Odometry topic to use instead of tf's odometry, or '' for none")
   .option('--base-frame <frame>', 'the frame whose poses are written')

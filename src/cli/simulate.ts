@@ -1,6 +1,7 @@
 import { Command, Option } from 'commander';
 import { InputError } from '../errors.js';
 import { isSameFile } from '../formats/writing.js';
+import { QUIRK_FORMS } from '../nodes/simulator/quirks.js';
 import { LocalNetwork } from '../runtime/local-bus.js';
 import { openSimulator } from '../runtime/simulator/open-simulator.js';
 import { recordSimulation } from '../runtime/simulator/simulate.js';
@@ -25,6 +26,7 @@ interface Options {
   readonly speed?: number;
   readonly fog?: number;
   readonly rain?: number;
+  readonly quirk?: string[];
   readonly backend: LidarBackend;
   readonly noise: boolean;
   readonly seed?: number;
@@ -37,10 +39,10 @@ function truthPathOf({ out, route }: Options): string {
 }
 
 async function run(options: Options): Promise<void> {
-  const { out, seconds: askedSeconds, fog, rain, ...named } = options;
+  const { out, seconds: askedSeconds, fog, rain, quirk, ...named } = options;
   if (!/\.mcap$/i.test(out)) throw new InputError(`${out}: --out must end in .mcap`);
   const network = new LocalNetwork();
-  const parameters = { ...named, fog_visibility: fog, rain_rate: rain };
+  const parameters = { ...named, fog_visibility: fog, rain_rate: rain, quirks: quirk };
   const simulator = await openSimulator(network.createBus({ name: 'simulator', parameters, log }), () => network.now);
   try {
     const { rateHz, azimuths, elevations } = simulator.simulation.lidar.spec;
@@ -96,6 +98,11 @@ export const command = new Command('simulate')
   .option('--speed <m/s>', "the tour's top speed (default: 1)", numberFrom(0.05, 10))
   .option('--fog <metres>', 'the visibility in fog', numberFrom(1, 1e6))
   .option('--rain <mm/h>', 'the rate of rain', numberFrom(0, 1000))
+  .option(
+    '--quirk <name>',
+    `a driver's quirk or a mistake in the set-up; repeat it for more: ${QUIRK_FORMS.join(', ')}`,
+    (name, earlier: string[] = []) => [...earlier, name],
+  )
   .addOption(new Option('--backend <name>', 'what computes the ranges').choices(LIDAR_BACKENDS).default('auto'))
   .option('--no-noise', 'exact ranges, IMU and odometry')
   .option('--seed <n>', 'seeds all noise (default: 1)', wholeNumber(0, 2 ** 32 - 1))

@@ -9,14 +9,14 @@ import { compose, IDENTITY, type Pose } from '../geometry/pose.js';
 import { checkedPose } from '../nodes/checked-pose.js';
 import { frameName, TfBuffer } from '../nodes/tf-buffer.js';
 import { firstMessage } from '../runtime/replay/bag-frames.js';
-import { candidatesFor, findTopic, isStaticTf, type NamedBag, type Role } from '../runtime/replay/bag-topics.js';
+import { candidatesFor, findTopic, isStaticTf, type NamedBag, oneOf, type Role } from '../runtime/replay/bag-topics.js';
 import type { ReplayPlan } from '../runtime/replay/replay-plan.js';
 import { Trajectory } from './trajectory.js';
 
 const POSES: Role = {
   what: 'pose',
   flag: '--reference',
-  types: ['geometry_msgs/msg/PoseStamped', 'geometry_msgs/msg/PoseWithCovarianceStamped', 'nav_msgs/msg/Odometry'],
+  takes: oneOf('geometry_msgs/msg/PoseStamped', 'geometry_msgs/msg/PoseWithCovarianceStamped', 'nav_msgs/msg/Odometry'),
 };
 const TF_NAME = /^tf(?::([^,]+)(?:,([^,]+))?)?$/;
 
@@ -46,7 +46,9 @@ export class BagPoses {
   private constructor(
     private readonly source: NamedBag,
     private readonly plan: ReplayPlan,
-  ) {}
+  ) {
+    this.tf.addMessage({ transforms: plan.mounts }, true);
+  }
 
   static async open(source: NamedBag, plan: ReplayPlan, choices: PoseChoices): Promise<BagPoses> {
     const poses = new BagPoses(source, plan);

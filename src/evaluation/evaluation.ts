@@ -7,13 +7,14 @@ import type { MapSource } from '../map/map-source.js';
 import type { ScanRecord } from '../nodes/localizer/localizer-ports.js';
 import type { RecorderFactory } from '../runtime/recording/recording.js';
 import { compare } from './comparison.js';
-import { type Metrics, metricsOf } from './metrics.js';
+import { metricsOf, type RunMetrics } from './metrics.js';
 import { EventList } from './report/event-list.js';
 import { FrameStore } from './report/frame-store.js';
 import { reportHtml } from './report/html.js';
 import { pictureOf } from './report/map-picture.js';
 import { seriesOf } from './report/series.js';
 import { RunClock } from './run-clock.js';
+import { healthInWords, HealthLog, type KnownHealth } from './run-health.js';
 import { Trace } from './trace.js';
 import type { Trajectory } from './trajectory.js';
 
@@ -26,6 +27,7 @@ export interface EvaluationOptions {
   /** Read after the run. */
   readonly poses: { readonly reference?: Trajectory; readonly other?: Trajectory };
   readonly align?: boolean;
+  readonly health: KnownHealth;
 }
 
 export class Evaluation {
@@ -34,10 +36,13 @@ export class Evaluation {
   private readonly frames = new FrameStore();
   private readonly events = new EventList();
   private readonly kindsSinceScan = new Set<LocalizerEvent['kind']>();
-  private result?: Metrics;
+  private result?: RunMetrics;
   private readonly stamps = { first: NaN, last: NaN };
+  private readonly health: HealthLog;
 
-  constructor(private readonly options: EvaluationOptions) {}
+  constructor(private readonly options: EvaluationOptions) {
+    this.health = new HealthLog(options.health);
+  }
 
   readonly recorder: RecorderFactory = (folder) => {
     const paths = { metrics: folder.stage('metrics.json'), report: folder.stage('report.html') };
@@ -47,6 +52,7 @@ export class Evaluation {
         this.kindsSinceScan.add(kind);
         this.note(stamp, kind, message);
       },
+      health: (health) => this.health.update(health),
       finish: async () => {
         const report = await this.conclude().finally(() => this.trace.close());
         writingTo(folder.path, () => {
@@ -57,7 +63,7 @@ export class Evaluation {
     };
   };
 
-  get metrics(): Metrics {
+  get metrics(): RunMetrics {
     if (!this.result) throw new Error('the run has not finished');
     return this.result;
   }
@@ -95,6 +101,7 @@ export class Evaluation {
       relocated: this.kindsSinceScan.has('relocated'),
       pose: estimate.motion?.mapFromBase,
     });
+    this.health.addScan(record, seconds);
     this.frames.offer(record, seconds, this.kindsSinceScan.size > 0);
     this.kindsSinceScan.clear();
   }
@@ -104,13 +111,14 @@ export class Evaluation {
     const { reference, other } = poses;
     const { trace } = this;
     const comparison = reference && compare(trace, { reference, other, align });
-    const metrics = (this.result = metricsOf(trace, comparison, other?.source));
+    const metrics = (this.result = { ...metricsOf(trace, comparison, other?.source), health: this.health.finish() });
     this.events.addWrongStretches(comparison?.moments ?? []);
     const run = { trace, comparison, reference, other };
     return reportHtml({
       title,
       details,
       metrics,
+      health: healthInWords(metrics.health),
       trustedConfidence: TRUSTED_CONFIDENCE,
       map: pictureOf(await mapSource()),
       ...seriesOf(run),

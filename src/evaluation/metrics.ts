@@ -3,6 +3,7 @@ import type { Pose } from '../geometry/pose.js';
 import { TRUSTED_CONFIDENCE } from '../localizer/types.js';
 import { type Comparison, hasEstimate, isRight, isTrustedButWrong, isWrong, type Moment } from './comparison.js';
 import { absoluteError, type ErrorStatistics, everyMetres, relativeError } from './pose-error.js';
+import type { RunHealth } from './run-health.js';
 import { quantile } from './statistics.js';
 import type { Trace } from './trace.js';
 
@@ -28,6 +29,8 @@ export interface Metrics {
   readonly accuracy: (Accuracy & { readonly trustedButWrong: number }) | null;
   readonly other: { readonly source: string; readonly accuracy: Accuracy | null } | null;
 }
+
+export type RunMetrics = Metrics & { readonly health: RunHealth };
 
 function accuracyOf(moments: readonly Moment[]): Accuracy {
   const pairs = moments.filter(hasEstimate);

@@ -1,6 +1,7 @@
 // A run's metrics in a few lines, and whether they pass a user's limits.
-import type { Accuracy, Metrics } from './metrics.js';
+import type { Accuracy, Metrics, RunMetrics } from './metrics.js';
 import { length, percent } from './page/units.js';
+import { healthInWords } from './run-health.js';
 
 export interface Limits {
   /** On the absolute error's RMSE, in metres. */
@@ -17,11 +18,11 @@ const describe = ({ ape }: Accuracy): string =>
     ? `median error ${length(ape.metres.median)}, RMSE ${length(ape.metres.rmse)}, over ${ape.pairs} poses`
     : 'no pose to score';
 
-export function summaryOf({ scans, trustedScans, reference, accuracy, other }: Metrics): string[] {
+export function summaryOf({ scans, trustedScans, reference, accuracy, other, health }: RunMetrics): string[] {
   const lines = [
-    trustedScans > 0
-      ? `Trusted ${trustedScans} of ${scans} scans.`
-      : `None of the ${scans} scans was trusted. Is this the map of where the bag was recorded?`,
+    'Health:',
+    ...healthInWords(health).map(([heading, text]) => `  ${heading.padEnd(9)}  ${text}`),
+    trustedScans > 0 ? `Trusted ${trustedScans} of ${scans} scans.` : `None of the ${scans} scans was trusted.`,
   ];
   if (reference && accuracy)
     lines.push(`Against ${reference.source}: ${describe(accuracy)}; ${accuracy.trustedButWrong} trusted but wrong.`);

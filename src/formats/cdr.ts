@@ -1,14 +1,14 @@
-// Messages to and from their bytes. The standard definitions are built in, so a bag need not hold its own.
+// Messages to and from their bytes. The definitions are built in, so a bag need not hold its own.
 import type * as Common from '@foxglove/rosmsg-msgs-common';
 import type * as Ros1 from '@foxglove/rosmsg-serialization';
 import type * as Ros2 from '@foxglove/rosmsg2-serialization';
 import { InputError } from '../errors.js';
 import { require } from './commonjs.js';
+import { type Definition, livoxDefinition } from './livox-definitions.js';
 import type { Messages, MessageType } from './messages.js';
 
 export type Encoding = 'cdr' | 'ros1';
 export type Decoder = (bytes: Uint8Array) => unknown;
-type Definition = (typeof Common.ros2humble)['std_msgs/Header'];
 
 const common = require('@foxglove/rosmsg-msgs-common') as typeof Common;
 const ros2 = require('@foxglove/rosmsg2-serialization') as typeof Ros2;
@@ -24,7 +24,7 @@ export function definitionsOf(type: string, encoding: Encoding): Definition[] {
   const names = new Set([type.replace('/msg/', '/')]);
   const found: Definition[] = [];
   for (const name of names) {
-    const known = Object.hasOwn(KNOWN[encoding], name) ? KNOWN[encoding][name] : undefined;
+    const known = Object.hasOwn(KNOWN[encoding], name) ? KNOWN[encoding][name] : livoxDefinition(name);
     if (!known) throw new InputError(`${type} is not a standard message type`);
     const definitions = known.definitions.map((field) =>
       field.type === 'time' ? { ...field, type: TIME, isComplex: true } : field,

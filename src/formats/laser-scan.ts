@@ -1,9 +1,7 @@
 import { InputError } from '../errors.js';
-import type { Sweep } from '../localizer/types.js';
 import { MAX_SCAN_POINTS, MAX_SWEEP_SECONDS } from './limits.js';
-import type { LaserScan } from './messages.js';
-
-export type Returns = Pick<Sweep, 'points' | 'offsetSeconds'>;
+import type { LaserScan, MultiEchoLaserScan } from './messages.js';
+import type { Returns } from './returns.js';
 
 interface Fan {
   readonly firstRadians: number;
@@ -12,6 +10,8 @@ interface Fan {
   readonly directions: Float64Array;
 }
 
+/** Some drivers overlap a full turn by a few rays. None goes round twice. */
+const MOST_FAN_RADIANS = 4 * Math.PI;
 const FANS_KEPT = 8;
 const recentFans: Fan[] = [];
 
@@ -41,7 +41,14 @@ export function decodeLaserScan(scan: LaserScan): Returns {
     if (offsetSeconds) offsetSeconds[hit] = ray * raySeconds;
     hit++;
   }
-  return offsetSeconds ? { points, offsetSeconds } : { points };
+  return offsetSeconds ? { points, offsetSeconds, lastRaySeconds: (rays - 1) * raySeconds } : { points };
+}
+
+/** Of each ray's echoes, the first that is in range, which is what the sensor sends when asked for one. */
+export function decodeMultiEchoScan(scan: MultiEchoLaserScan): Returns {
+  const isEcho = (range: number): boolean => range > 0 && !(range < scan.range_min);
+  const ranges = Float32Array.from(scan.ranges, ({ echoes }) => echoes.find(isEcho) ?? NaN);
+  return decodeLaserScan({ ...scan, ranges, intensities: new Float32Array() });
 }
 
 /** As in laser_geometry, the increment rules: angle_max is often a ray off. */
@@ -58,6 +65,9 @@ function directionsOf({ angle_min, angle_max, angle_increment, ranges }: LaserSc
       `a LaserScan has no usable angles: angle_min ${angle_min}, angle_increment ${angle_increment}`,
     );
   }
+  const fanRadians = Math.abs(stepRadians) * (rays - 1);
+  if (fanRadians > MOST_FAN_RADIANS)
+    throw new InputError(`a LaserScan's angles span ${fanRadians.toFixed(0)}, so they are in degrees and not radians`);
   const directions = new Float64Array(2 * rays);
   for (let ray = 0; ray < rays; ray++) {
     directions[2 * ray] = Math.cos(angle_min + ray * stepRadians);

@@ -73,6 +73,28 @@ export interface LaserScan {
   intensities: Float32Array;
 }
 
+export interface MultiEchoLaserScan extends Omit<LaserScan, 'ranges' | 'intensities'> {
+  ranges: { echoes: Float32Array }[];
+  intensities: { echoes: Float32Array }[];
+}
+
+/** PointCloud2's forerunner. */
+export interface PointCloud {
+  header: Header;
+  points: Vector3[];
+  channels: { name: string; values: Float32Array }[];
+}
+
+export interface LivoxScan {
+  header: Header;
+  /** Of the first point, in nanoseconds, as is the header's stamp. */
+  timebase: bigint;
+  point_num: number;
+  lidar_id: number;
+  rsvd: Uint8Array;
+  points: (Vector3 & { offset_time: number; reflectivity: number; tag: number; line: number })[];
+}
+
 interface PointField {
   name: string;
   offset: number;
@@ -130,6 +152,8 @@ interface DiagnosticArray {
 }
 
 export interface Messages {
+  /** Each of Livox's drivers has its own package for the same message. */
+  [type: `livox${string}/msg/CustomMsg`]: LivoxScan;
   'diagnostic_msgs/msg/DiagnosticArray': DiagnosticArray;
   'geometry_msgs/msg/PoseArray': PoseArray;
   'geometry_msgs/msg/PoseStamped': PoseStamped;
@@ -141,6 +165,8 @@ export interface Messages {
   'rosgraph_msgs/msg/Clock': { clock: Time };
   'sensor_msgs/msg/Imu': Imu;
   'sensor_msgs/msg/LaserScan': LaserScan;
+  'sensor_msgs/msg/MultiEchoLaserScan': MultiEchoLaserScan;
+  'sensor_msgs/msg/PointCloud': PointCloud;
   'sensor_msgs/msg/PointCloud2': PointCloud2;
   'std_msgs/msg/String': { data: string };
   'std_msgs/msg/UInt8': { data: number };

@@ -1,16 +1,13 @@
 import { InputError } from '../errors.js';
 import { type Column, readColumn, type Scalar, SCALAR_BYTES, viewOf } from './columns.js';
 import { quote } from './files.js';
-import type { Returns } from './laser-scan.js';
-import { FARTHEST_METRES, MAX_SCAN_POINTS, MAX_SWEEP_SECONDS } from './limits.js';
+import { MAX_SCAN_POINTS } from './limits.js';
 import { type Header, type PointCloud2, toSeconds } from './messages.js';
+import { isReturn, type Returns, TIME_FIELDS, toOffsets } from './returns.js';
 
 /** By PointField's `datatype`, less one. */
 const DATATYPES: Scalar[] = ['i1', 'u1', 'i2', 'u2', 'i4', 'u4', 'f4', 'f8', 'i8', 'u8'];
 export const datatypeOf = (type: Scalar): number => DATATYPES.indexOf(type) + 1;
-/** Velodyne; Ouster; Hesai, Livox and RoboSense; Livox's converters; Autoware. */
-const TIME_FIELDS = ['time', 't', 'timestamp', 'offset_time', 'time_offset', 'time_stamp'];
-const SECONDS_PER_UNIT = [1, 1e-3, 1e-6, 1e-9];
 
 /** Few enough points to stay in the first-level cache while each field is read in turn. */
 const BATCH = 512;
@@ -47,7 +44,8 @@ export function decodePointCloud2(cloud: PointCloud2): Returns {
     }
   }
   const returns = { points: points.subarray(0, 3 * kept) };
-  const offsetSeconds = timeColumn && toOffsets(rawTimes.subarray(0, kept), timeColumn, toSeconds(cloud.header.stamp));
+  const offsetSeconds =
+    timeColumn && toOffsets(rawTimes.subarray(0, kept), toSeconds(cloud.header.stamp), timeColumn.type === 'f4');
   return offsetSeconds ? { ...returns, offsetSeconds } : returns;
 }
 
@@ -76,38 +74,13 @@ function columnOf({ fields, point_step, is_bigendian }: PointCloud2, name: strin
 function keepReturns(count: number, points: Float32Array, times: Float64Array, kept: number): number {
   const [xs, ys, zs, ts] = batch;
   for (let i = 0; i < count; i++) {
-    const reach = Math.abs(xs[i]) + Math.abs(ys[i]) + Math.abs(zs[i]);
-    if (!(reach > 0 && reach < FARTHEST_METRES)) continue;
+    if (!isReturn(xs[i], ys[i], zs[i])) continue;
     points[3 * kept] = xs[i];
     points[3 * kept + 1] = ys[i];
     points[3 * kept + 2] = zs[i];
     times[kept++] = ts[i];
   }
   return kept;
-}
-
-/** Drivers share field names but not units or epochs, so both are told from the values. */
-function toOffsets(times: Float64Array, column: Column, stamp: number): Float32Array | undefined {
-  let first = Infinity;
-  let last = -Infinity;
-  for (let i = 0; i < times.length; i++) {
-    const time = times[i];
-    if (Number.isNaN(time)) return undefined;
-    if (time < first) first = time;
-    if (time > last) last = time;
-  }
-  const span = last - first;
-  const unit = SECONDS_PER_UNIT.find((seconds) => span * seconds <= MAX_SWEEP_SECONDS);
-  const roundedAway = column.type === 'f4' && Math.abs(last) * 2 ** -23 > span / 16;
-  if (!(span > 0) || unit === undefined || roundedAway) return undefined;
-
-  const [asRelative, asAbsolute] = [first * unit, first * unit - stamp];
-  const nearer = Math.abs(asRelative) <= Math.abs(asAbsolute) ? asRelative : asAbsolute;
-  // Times on the sensor's own clock: the stamp is then taken as the first point's.
-  const firstOffset = Math.abs(nearer) <= MAX_SWEEP_SECONDS ? nearer : 0;
-  const offsets = new Float32Array(times.length);
-  for (let i = 0; i < times.length; i++) offsets[i] = (times[i] - first) * unit + firstOffset;
-  return offsets;
 }
 
 /** An unorganized cloud of float32 x, y, z, with its own copy of the points. */

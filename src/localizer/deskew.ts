@@ -7,9 +7,11 @@ import type { LocalizerSettings, Sweep } from './types.js';
 const KNOTS = 5;
 const BAND_BEARINGS = 720;
 
+type Crop = Pick<LocalizerSettings, 'minRangeMetres' | 'maxRangeMetres' | 'bandMetres'>;
+
 export interface ScanOptions {
   readonly planarMap: boolean;
-  readonly settings: LocalizerSettings;
+  readonly settings: Crop;
   /** The base at a time after the sweep's stamp, seen from the base that the scan is for. At rest if absent. */
   readonly scanFromBaseAt?: (offsetSeconds: number) => Pose;
 }
@@ -20,6 +22,8 @@ export interface StampedScan {
   /** As its driver gave it. */
   readonly sweepStamp: number;
   readonly scan: Scan;
+  readonly name?: string;
+  /** At the scan's stamp. */
   readonly baseFromSensor: Pose;
   /** Whether it is one plane of points. */
   readonly planar: boolean;
@@ -32,7 +36,8 @@ export function deskew(
   { planarMap, settings, leastStamp = -Infinity }: ScanOptions & { readonly leastStamp?: number },
 ): StampedScan {
   if (!Number.isFinite(sweep.stamp)) throw new InputError(`a sweep's stamp is ${sweep.stamp}`);
-  const stamp = Math.max(leastStamp, sweep.stamp + meanOffset(sweep));
+  const meanSeconds = meanOffset(sweep);
+  const stamp = Math.max(leastStamp, sweep.stamp + meanSeconds);
   const isInstant = sweep.offsetSeconds === undefined && stamp === sweep.stamp;
   const scanFromBaseAt = isInstant ? undefined : (offset: number): Pose => motion.between(stamp, sweep.stamp + offset);
   const scan = toScan(sweep, { planarMap, settings, scanFromBaseAt });
@@ -40,19 +45,23 @@ export function deskew(
     stamp,
     sweepStamp: sweep.stamp,
     scan,
-    baseFromSensor: sweep.baseFromSensor,
+    name: sweep.name,
+    baseFromSensor: mountAt(sweep, meanSeconds),
     planar: planarMap || sweep.planar,
   };
 }
 
-function meanOffset({ offsetSeconds = new Float32Array() }: Sweep): number {
+const mountAt = (sweep: Sweep, offsetSeconds: number): Pose =>
+  sweep.baseFromSensorAt?.(offsetSeconds) ?? sweep.baseFromSensor;
+
+export function meanOffset({ offsetSeconds = new Float32Array() }: Sweep): number {
   let sum = 0;
   for (let i = 0; i < offsetSeconds.length; i++) sum += offsetSeconds[i];
   return sum / offsetSeconds.length || 0;
 }
 
 /** The first and last offset of a sweep's points. */
-function sweepSpan({ offsetSeconds }: Sweep): [number, number] {
+export function sweepSpan({ offsetSeconds }: Pick<Sweep, 'offsetSeconds'>): [number, number] {
   if (!offsetSeconds?.length) return [0, 0];
   let first = Infinity;
   let last = -Infinity;
@@ -66,11 +75,10 @@ function sweepSpan({ offsetSeconds }: Sweep): [number, number] {
 /** Crops a sweep by range, moves it to the base, and undoes the motion during it. */
 export function toScan(sweep: Sweep, { planarMap, settings, scanFromBaseAt }: ScanOptions): Scan {
   const [first, last] = scanFromBaseAt ? sweepSpan(sweep) : [0, 0];
-  const knots = Array.from({ length: last > first ? KNOTS : 1 }, (_, k) =>
-    scanFromBaseAt
-      ? compose(scanFromBaseAt(first + ((last - first) * k) / (KNOTS - 1)), sweep.baseFromSensor)
-      : sweep.baseFromSensor,
-  );
+  const knots = Array.from({ length: last > first ? KNOTS : 1 }, (_, k) => {
+    const offset = first + ((last - first) * k) / (KNOTS - 1);
+    return scanFromBaseAt ? compose(scanFromBaseAt(offset), mountAt(sweep, offset)) : sweep.baseFromSensor;
+  });
   const points = cropAndMove(sweep, settings, knots, first, last);
   const sensorPosition = transformPoint(knots[knots.length >> 1], [0, 0, 0]);
   const flatten = planarMap && !sweep.planar;
@@ -79,7 +87,7 @@ export function toScan(sweep: Sweep, { planarMap, settings, scanFromBaseAt }: Sc
 
 function cropAndMove(
   { points, offsetSeconds }: Sweep,
-  { minRangeMetres, maxRangeMetres }: LocalizerSettings,
+  { minRangeMetres, maxRangeMetres }: Crop,
   knots: readonly Pose[],
   first: number,
   last: number,

@@ -65,9 +65,9 @@ export class StateReporter {
       this.enter(state, state === 'tracking' ? 'The pose is trusted again.' : 'The pose is in doubt; dead reckoning.');
   }
 
-  reset(): void {
+  reset(reason: string): void {
     this.given = this.awaited = undefined;
-    this.enter('searching', 'The pose was reset.');
+    this.enter('searching', reason);
   }
 
   private reportInitialPose(leader: Hypothesis | undefined): void {

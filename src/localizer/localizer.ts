@@ -2,18 +2,23 @@ import type { Pose } from '../geometry/pose.js';
 import type { Scan } from '../matching/matcher.js';
 import { Belief } from './belief/belief.js';
 import { type GivenPose, hypothesisOf, initialPose, isFinitePose, isOrigin, savedPose } from './belief/given-pose.js';
+import { guideOf } from './belief/guide.js';
 import { type Hypothesis, isSamePlace } from './belief/hypothesis.js';
 import { matchTracks } from './belief/match-tracks.js';
 import { reweigh } from './belief/reweigh.js';
 import { Search } from './belief/search.js';
 import { Sightings } from './belief/sightings.js';
 import { CoveredLidarCheck } from './checks/covered-lidar.js';
+import type { LidarSetup } from './checks/lidar-setup.js';
+import { SetupCheck } from './checks/setup-check.js';
 import { deskew, type StampedScan, toScan } from './deskew.js';
 import { estimate, StateReporter } from './estimate.js';
 import { LidarOdometry, type LocalScan } from './motion/lidar-odometry.js';
 import { MotionSensors } from './motion/motion-sensors.js';
+import { NoPoseDiagnosis } from './no-pose.js';
 import type {
   Estimate,
+  Findings,
   ImuSample,
   LocalizerEvent,
   LocalizerMap,
@@ -22,10 +27,20 @@ import type {
   Sweep,
 } from './types.js';
 
-export const DEFAULT_SETTINGS: LocalizerSettings = { minRangeMetres: 0, maxRangeMetres: 200, bandMetres: [0.1, 1] };
+export const DEFAULT_SETTINGS: LocalizerSettings = {
+  minRangeMetres: 0,
+  maxRangeMetres: 200,
+  bandMetres: [0.1, 1],
+  sweepOrder: 'auto',
+  timeOffsetSeconds: 'auto',
+  accelerationUnit: 'auto',
+  rateUnit: 'auto',
+  withholdsOnWrongMount: true,
+};
 
 /** A sweep that is later than this shows that the stamp before it was wrong. */
 const MOST_LATE_SECONDS = 10;
+const SILENT_SECONDS = 1;
 const MOST_TRACKS = { planar: 8, spatial: 3 };
 
 export interface LocalizerOptions {
@@ -45,14 +60,18 @@ export class Localizer {
   private search!: Search;
   private readonly settings: LocalizerSettings;
   private readonly onEvent: (event: LocalizerEvent) => void;
-  private readonly sensors = new MotionSensors();
+  private readonly sensors: MotionSensors;
+  private readonly setup: SetupCheck;
   private readonly covered = new CoveredLidarCheck();
   private readonly reporter = new StateReporter((kind, message) => this.announce(kind, message));
+  private diagnosis = new NoPoseDiagnosis();
   /** It becomes a track at the next scan. */
   private given: GivenPose | undefined;
   /** The last given pose, and its track. */
   private adopted: { readonly given: GivenPose; readonly hypothesis: Hypothesis } | undefined;
   private scanStamp = -Infinity;
+  /** The last sweep, with its times corrected. */
+  sweep: Sweep | undefined;
   /** The last sweep as the robot's own motion placed it. Absent if it showed nothing. */
   local: LocalScan | undefined;
 
@@ -60,6 +79,8 @@ export class Localizer {
     this.map = map;
     this.settings = { ...DEFAULT_SETTINGS, ...settings };
     this.onEvent = onEvent;
+    this.sensors = new MotionSensors(this.settings);
+    this.setup = new SetupCheck(this.sensors, this.settings);
     this.relocalize();
     if (saved && isFinitePose(saved)) this.given = savedPose(saved);
   }
@@ -73,21 +94,33 @@ export class Localizer {
       this.announce('sensor', 'Odometry jumped or was reset; the jump is ignored.');
   }
 
-  /** Returns the estimate at the sweep's stamp. */
-  addSweep(sweep: Sweep): Estimate {
-    const scan = this.deskew(sweep);
+  /** Returns the estimate at the sweep's stamp, or before it if a LiDAR's clock runs ahead of all that is known. */
+  addSweep(sent: Sweep): Estimate {
+    const lidar = this.setup.lidarOf(sent);
+    const scan = this.deskew((this.sweep = lidar.correct(sent)), lidar);
     const local = (this.local = scan && this.followOwnMotion(scan));
-    if (local) {
+    if (local && this.checkSetup(lidar, scan, local)) {
       const corrections = matchTracks(this.belief.hypotheses, local, this.map.matcher);
       reweigh(this.belief, this.sightings, local, corrections);
       this.search.runIfDue(local);
+      this.diagnosis.note(this.belief, local);
     }
-    return this.report(this.estimateAt(sweep.stamp));
+    return this.report(
+      this.estimateAt(Math.min(sent.stamp, this.sensors.knownUntil(sent.stamp + lidar.offsetSeconds))),
+    );
   }
 
   /** Dead-reckons from the last scan. Confidence falls when scans stop. */
   estimateAt(stamp: number): Estimate {
-    return estimate(stamp, this.belief, this.odometry, this.map.matcher.planar);
+    if (this.setup.withholdsPose) return { stamp, state: 'searching', confidence: 0, cause: 'set-up' };
+    const { belief, local } = this;
+    const estimated = estimate(stamp, belief, this.odometry, this.map.matcher.planar);
+    if (estimated.motion) return estimated;
+    const hasScans = stamp - (this.sweep?.stamp ?? -Infinity) < SILENT_SECONDS;
+    return {
+      ...estimated,
+      cause: hasScans ? this.diagnosis.causeOf(belief, local, this.search.bestScore) : 'no-scans',
+    };
   }
 
   /** A prior, which a search for the next scan weighs. `covariance` is 6 x 6, as in a ROS message. */
@@ -107,6 +140,7 @@ export class Localizer {
   setMap(map: LocalizerMap): void {
     const isSameKind = map.matcher.planar === this.map.matcher.planar;
     this.map = map;
+    this.diagnosis = new NoPoseDiagnosis();
     if (isSameKind) {
       this.sightings.isMapNew = true;
       for (const { track } of this.belief.hypotheses) track.match = undefined;
@@ -129,18 +163,23 @@ export class Localizer {
     return toScan(sweep, { planarMap: false, settings: this.settings, scanFromBaseAt });
   }
 
-  /** What is wrong with the motion sensors. */
+  /** What is wrong with the sensors. */
   problems(): string[] {
-    return this.sensors.problems(this.scanStamp);
+    const { problems, setAside } = this.findings();
+    return [...problems, ...setAside];
+  }
+
+  findings(): Findings {
+    return this.setup.findings(this.scanStamp);
   }
 
   /** Undefined for the sweep of a covered LiDAR while another sees the room. */
-  private deskew(sweep: Sweep): StampedScan | undefined {
+  private deskew(sweep: Sweep, lidar: LidarSetup): StampedScan | undefined {
     if (sweep.stamp < this.scanStamp - MOST_LATE_SECONDS) this.restartMotion();
     const { settings, map, scanStamp: leastStamp } = this;
     const scan = deskew(sweep, this.odometry ?? this.sensors, { planarMap: map.matcher.planar, settings, leastStamp });
     this.scanStamp = scan.stamp;
-    return this.covered.setsAside(scan.scan, scan.baseFromSensor, scan.stamp) ? undefined : scan;
+    return this.covered.setsAside(scan.scan, lidar, scan.stamp) ? undefined : scan;
   }
 
   private followOwnMotion(scan: StampedScan): LocalScan | undefined {
@@ -148,9 +187,25 @@ export class Localizer {
     if (this.odometry?.planar && !scan.planar) this.restartMotion();
     this.odometry ??= new LidarOdometry(scan.planar, this.sensors, scan.stamp);
     this.scanStamp = scan.stamp;
-    const local = this.odometry.follow(scan);
+    const local = this.odometry.follow(scan, guideOf(this.belief, this.map.matcher));
     if (local && this.given) this.adopt(this.given, local);
     return local;
+  }
+
+  /** Returns whether the scan is fit to be held against the map. */
+  private checkSetup(lidar: LidarSetup, scan: StampedScan, local: LocalScan): boolean {
+    const { setup } = this;
+    const [timing, wasWithheld] = [lidar.timing, setup.withholdsPose];
+    setup.check(lidar, scan, local);
+    if (lidar.timing !== timing) {
+      this.odometry?.forgetScans();
+      this.sightings.forget();
+    }
+    if (setup.withholdsPose === wasWithheld) return !wasWithheld;
+    // What was seen through a wrong mount says nothing of where the base is.
+    if (wasWithheld) this.restartMotion();
+    else this.startBelief("A LiDAR's mount is wrong.");
+    return false;
   }
 
   private adopt(given: GivenPose, local: LocalScan): void {
@@ -173,6 +228,7 @@ export class Localizer {
       this.given ??= { ...adopted.given, mapFromBase };
     }
     this.odometry = undefined;
+    this.setup.interrupt();
     this.startBelief();
     this.scanStamp = -Infinity;
   }
@@ -182,11 +238,11 @@ export class Localizer {
     return estimated;
   }
 
-  private startBelief(): void {
+  private startBelief(reason = 'The pose was reset.'): void {
     this.belief = new Belief(this.map.matcher.planar ? MOST_TRACKS.planar : MOST_TRACKS.spatial);
     this.sightings = new Sightings();
     this.adopted = undefined;
-    this.reporter.reset();
+    this.reporter.reset(reason);
     this.startSearch();
   }
 

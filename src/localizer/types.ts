@@ -12,7 +12,13 @@ export interface Sweep {
   readonly points: Float32Array;
   /** When each point was measured, in seconds after the stamp. */
   readonly offsetSeconds?: Float32Array;
+  /** The same of the last ray, whether it returned or not. */
+  readonly lastRaySeconds?: number;
   readonly baseFromSensor: Pose;
+  /** For a mount that moves: its pose so many seconds after the stamp. */
+  readonly baseFromSensorAt?: (offsetSeconds: number) => Pose;
+  /** Its LiDAR's, for messages. LiDARs without one are told apart by their mounts. */
+  readonly name?: string;
   /** Whether the sensor sees a single plane. */
   readonly planar: boolean;
 }
@@ -32,6 +38,10 @@ export interface OdometrySample {
 
 export type LocalizerState = 'searching' | 'tracking' | 'degraded';
 
+/** The likeliest reason why there is no pose. */
+export type NoPoseCause =
+  'look-alike' | 'off-map' | 'stale-map' | 'other-map' | 'few-returns' | 'set-up' | 'no-scans' | 'starting';
+
 export interface Motion {
   readonly mapFromBase: Pose;
   /** 6 x 6 over x, y, z and rotation about the map's axes, as in a ROS message. */
@@ -49,6 +59,15 @@ export interface Estimate {
   readonly motion?: Motion;
   /** Of the newest scan, at the pose or at the best hypothesis. */
   readonly fit?: Fit;
+  /** Only while searching. */
+  readonly cause?: NoPoseCause;
+}
+
+/** What is known to be amiss with the inputs at present, in sentences. */
+export interface Findings {
+  readonly corrected: readonly string[];
+  readonly setAside: readonly string[];
+  readonly problems: readonly string[];
 }
 
 export interface LocalizerEvent {
@@ -67,7 +86,24 @@ export interface LocalizerMap {
   readonly executor: SearchExecutor;
 }
 
-export interface LocalizerSettings {
+/** When a 2D LiDAR's rays were measured: in their order or against it, from their end or their middle, or all at once. */
+export const SWEEP_ORDERS = ['forward', 'reversed', 'forward_from_middle', 'reversed_from_middle', 'instant'] as const;
+export type SweepOrder = (typeof SWEEP_ORDERS)[number];
+export const ACCELERATION_UNITS = ['m/s2', 'g'] as const;
+export const RATE_UNITS = ['rad/s', 'deg/s'] as const;
+
+/** What is `auto` is estimated from the data. */
+export interface SensorSettings {
+  readonly sweepOrder: SweepOrder | 'auto';
+  /** Added to the time of each return, it gives that time on the odometry's clock. */
+  readonly timeOffsetSeconds: number | 'auto';
+  readonly accelerationUnit: (typeof ACCELERATION_UNITS)[number] | 'auto';
+  readonly rateUnit: (typeof RATE_UNITS)[number] | 'auto';
+  /** Where the scans travel at an angle to the wheels. If false, the wheels are set aside instead. */
+  readonly withholdsOnWrongMount: boolean;
+}
+
+export interface LocalizerSettings extends SensorSettings {
   readonly minRangeMetres: number;
   readonly maxRangeMetres: number;
   /** The heights above the base between which a 3D LiDAR's points are matched to a 2D map. */

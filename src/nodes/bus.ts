@@ -40,6 +40,8 @@ export interface Publisher<Message> extends Handle {
 export interface Subscription extends Handle {
   /** Why publishers on the topic can't reach this subscription, such as their QoS or their type. */
   mismatches(): string[];
+  /** What is published on its topic, in any type. */
+  publishedTypes(): string[];
 }
 
 /** One node's connection to the others: ROS 2, or the same process. Names resolve as in ROS, `~/` included. */

@@ -1,13 +1,26 @@
-import { decodeLaserScan } from '../formats/laser-scan.js';
-import type { LaserScan, PointCloud2 } from '../formats/messages.js';
+import { decodeLaserScan, decodeMultiEchoScan } from '../formats/laser-scan.js';
+import type { LaserScan, LivoxScan, MultiEchoLaserScan, PointCloud, PointCloud2 } from '../formats/messages.js';
 import { decodePointCloud2 } from '../formats/point-cloud2.js';
-import type { Sweep } from '../localizer/types.js';
+import { decodeLivoxScan, decodePointCloud } from '../formats/point-lists.js';
+import type { Returns } from '../formats/returns.js';
 
 export const LASER_SCAN = 'sensor_msgs/msg/LaserScan';
 export const POINT_CLOUD = 'sensor_msgs/msg/PointCloud2';
 
-export type LidarMessage = LaserScan | PointCloud2;
-export type LidarReturns = Pick<Sweep, 'points' | 'offsetSeconds' | 'planar'>;
+export type LidarType =
+  | typeof LASER_SCAN
+  | typeof POINT_CLOUD
+  | 'sensor_msgs/msg/MultiEchoLaserScan'
+  | 'sensor_msgs/msg/PointCloud'
+  | `livox${string}/msg/CustomMsg`;
+
+export const isLidarType = (type: string): type is LidarType =>
+  /^(sensor_msgs\/msg\/((MultiEcho)?LaserScan|PointCloud2?)|livox\w*\/msg\/CustomMsg)$/.test(type);
+/** As against a cloud of points. */
+export const holdsRanges = (type: string): boolean => type.endsWith('LaserScan');
+
+export type LidarMessage = LaserScan | MultiEchoLaserScan | PointCloud2 | PointCloud | LivoxScan;
+export type LidarReturns = Returns & { readonly planar: boolean };
 
 /** A cloud with no more height than this came from a 2D LiDAR. */
 const FLAT_METRES = 1e-3;
@@ -23,11 +36,17 @@ export const returnsOf = (points: Float32Array, offsetSeconds?: Float32Array): L
   planar: isFlat(points),
 });
 
+const isMultiEcho = (scan: LaserScan | MultiEchoLaserScan): scan is MultiEchoLaserScan =>
+  typeof scan.ranges[0] === 'object';
+
 export function decodeLidar(message: LidarMessage): LidarReturns {
-  if ('ranges' in message) {
-    const { points, offsetSeconds } = decodeLaserScan(message);
-    return { points, offsetSeconds, planar: true };
-  }
-  const { points, offsetSeconds } = decodePointCloud2(message);
+  if ('ranges' in message)
+    return { ...(isMultiEcho(message) ? decodeMultiEchoScan(message) : decodeLaserScan(message)), planar: true };
+  const { points, offsetSeconds } =
+    'fields' in message
+      ? decodePointCloud2(message)
+      : 'channels' in message
+        ? decodePointCloud(message)
+        : decodeLivoxScan(message);
   return returnsOf(points, offsetSeconds);
 }

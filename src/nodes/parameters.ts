@@ -79,6 +79,15 @@ export const choice = <const Option extends string>(
   check: z.enum(options),
 });
 
+/** A number, unless it is to be estimated. ROS has no such type, so it is shown as text. */
+export const realOrAuto = (description: string, bounds: Bounds = {}): Parameter<string> => ({
+  type: 'string',
+  fallback: 'auto',
+  description,
+  expected: `auto or a number${describeBounds(bounds)}`,
+  check: z.union([z.literal('auto'), anyNumber.pipe(within(bounds)).transform(String)]),
+});
+
 /** A list of numbers, of one of the given lengths if there are any. */
 export const reals = (fallback: number[], description: string, lengths?: readonly number[]): Parameter<number[]> => ({
   type: 'double_array',

@@ -19,7 +19,7 @@ export interface TfLink {
 
 export interface TfMessageOptions {
   /** Transforms from such a parent are left out. */
-  readonly ignoresParent?: (parent: string) => boolean;
+  readonly ignoresParent?: (parent: string, link: TfLink) => boolean;
   readonly onAccepted?: (link: TfLink) => void;
   /** The transform is not a valid pose, and is left out. */
   readonly onInvalid?: (link: TfLink) => void;
@@ -76,7 +76,7 @@ export class TfBuffer {
     for (const message of transforms) {
       const { header, child_frame_id, transform } = message;
       const link = { parent: frameName(header.frame_id), child: frameName(child_frame_id), message };
-      if (options.ignoresParent?.(link.parent)) continue;
+      if (options.ignoresParent?.(link.parent, link)) continue;
       const pose = checkedPose(transform.translation, transform.rotation);
       if (!pose) {
         options.onInvalid?.(link);

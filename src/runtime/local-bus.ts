@@ -152,6 +152,7 @@ export class LocalNetwork {
     }
     return {
       mismatches: () => [...topic.writers].flatMap((writer) => mismatch(writer, reader) ?? []),
+      publishedTypes: () => [...topic.writers].map(({ type }) => type),
       close: () => {
         reader.receive = undefined;
         topic.readers.delete(reader);

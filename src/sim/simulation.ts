@@ -1,8 +1,9 @@
 import { compose, IDENTITY, type Pose } from '../geometry/pose.js';
 import { Random } from '../geometry/random.js';
 import { type ImuMeasurement, ImuModel, type ImuNoise, MEMS_IMU } from './imu.js';
-import type { Lidar } from './lidar.js';
+import type { Lidar, LidarSweep } from './lidar.js';
 import type { Robot } from './robot.js';
+import { columnOffsetSeconds } from './scan-pattern.js';
 import { INDOOR_WHEELS, type OdometryMeasurement, type WheelNoise, WheelOdometry } from './wheel-odometry.js';
 
 const IMU_HZ = 100;
@@ -18,6 +19,12 @@ export interface SimulationOptions {
   readonly seed: number;
 }
 
+/** How a LiDAR departs from one that is fixed at the simulation's mount and turns anticlockwise. */
+export interface LidarHead {
+  readonly baseFromSensorAt?: (seconds: number) => Pose;
+  readonly clockwise?: boolean;
+}
+
 /** `stamp` is in seconds after the start. A sweep's is when it began, and its `worldFromBase` is for that time. */
 export type Reading = { readonly stamp: number } & (
   | ({ readonly kind: 'imu'; readonly baseFromImu: Pose } & ImuMeasurement)
@@ -26,8 +33,8 @@ export type Reading = { readonly stamp: number } & (
   | {
       readonly kind: 'sweep';
       readonly worldFromBase: Pose;
-      /** Casts the rays, which is most of the work. Call it at most once, before taking the next reading. */
-      readonly cast: () => ReturnType<Lidar['sweep']>;
+      /** Casts the rays, which is most of the work. Call it at most once for each head, before taking the next reading. */
+      readonly cast: (head?: LidarHead) => LidarSweep;
     }
 );
 
@@ -62,7 +69,6 @@ export class Simulation {
     const imu = new ImuModel(options.imuNoise ?? MEMS_IMU, 1 / IMU_HZ, random.fork());
     const wheels = new WheelOdometry(options.wheelNoise ?? INDOOR_WHEELS, 1 / odometryHz, random.fork());
     const feltImuAt = (seconds: number): Pose => compose(robot.feltPoseAt(seconds), baseFromImu);
-    const worldFromSensorAt = (seconds: number): Pose => compose(robot.poseAt(seconds), baseFromSensor);
 
     const readSweep = (endSeconds: number): Reading => {
       const stamp = ((Math.round(endSeconds * rateHz) - 1) * ticksPerSweep) / odometryHz;
@@ -70,7 +76,7 @@ export class Simulation {
         kind: 'sweep',
         stamp,
         worldFromBase: robot.poseAt(stamp),
-        cast: () => lidar.sweep(worldFromSensorAt, stamp),
+        cast: (head = {}) => this.cast(stamp, head),
       };
     };
     const readTruth = (stamp: number): Reading => {
@@ -118,6 +124,17 @@ export class Simulation {
   /** Moves the robot when the next sweep begins. Odometry and the IMU don't notice. */
   teleport(worldFromBase: Pose): void {
     this.destination = worldFromBase;
+  }
+
+  private cast(stamp: number, { baseFromSensorAt = () => this.baseFromSensor, clockwise }: LidarHead): LidarSweep {
+    const { lidar, robot } = this;
+    const worldFromSensorAt = (seconds: number): Pose => compose(robot.poseAt(seconds), baseFromSensorAt(seconds));
+    if (!clockwise) return lidar.sweep(worldFromSensorAt, stamp);
+    const offsetSeconds = columnOffsetSeconds(lidar.spec).reverse();
+    return {
+      ...lidar.sweep((seconds) => worldFromSensorAt(2 * stamp + offsetSeconds[0] - seconds), stamp),
+      offsetSeconds,
+    };
   }
 
   private nextChannel(): Channel {

@@ -61,7 +61,9 @@ describeWithData('on public recordings, scanlock', () => {
   ]) {
     it(`follows the ${run} bag of ${name} from a cold start, in under 250 MB`, async () => {
       const env = { ...process.env, NODE_OPTIONS: `--import=${REPORT_PEAK}` };
-      const { rows, stderr } = replay(inCase(name, `${run}.mcap`), inCase(name, 'map.yaml'), [], { env });
+      const { rows, stderr, health } = replay(inCase(name, `${run}.mcap`), inCase(name, 'map.yaml'), [], { env });
+      assert.deepEqual([health.corrected, health.setAside], [[], []]);
+      assert.doesNotMatch(stderr, /mount|mirror/);
       const errors = await errorsOf(rows, inCase(name, `${run}.tum`));
       const settled = errors.filter(after([rows[0].stamp], SECONDS_TO_RECOVER));
       assertShare(settled, isRight, 99);
@@ -95,7 +97,9 @@ describeWithData('on public recordings, scanlock', () => {
   }
 
   it("does not trust a run on another building's map", () => {
-    assertShare(replay(inCase('fr079', 'upside-down.mcap'), inCase('seattle', 'map.yaml')).rows, isDistrusted, 99);
+    const { rows, health } = replay(inCase('fr079', 'upside-down.mcap'), inCase('seattle', 'map.yaml'));
+    assertShare(rows, isDistrusted, 99);
+    assert.equal(health.withoutPose.longest[0].cause, 'other-map');
   });
 
   for (const name of ['kaist', 'hku']) {
@@ -122,7 +126,8 @@ describeWithData('on public recordings, scanlock', () => {
   for (const [map, start] of Object.entries(starts)) {
     it(`replays a TurtleBot 4's bag on ${map}`, () => {
       const folder = dataPath('bags', 'turtlebot4');
-      const { rows } = replay(join(folder, 'macfirst_floor_take_2'), join(folder, 'maps', `${map}.yaml`));
+      const { rows, health } = replay(join(folder, 'macfirst_floor_take_2'), join(folder, 'maps', `${map}.yaml`));
+      assert.match(health.corrected.join(), /sweep_order reversed\)/);
       assert.equal(rows.length, 357);
       assertPoseClose(rows.find(isTrusted).pose, fromPlanar(start), 0.5, 15 * DEGREE);
       assertShare(rows, isTrusted, 90);
@@ -132,7 +137,7 @@ describeWithData('on public recordings, scanlock', () => {
   it('replays a Jazzy bag that has two scan topics, simulated time and no static transform', () => {
     const map = dataPath('worlds', 'turtlebot3', 'maps', 'turtlebot3_world.yaml');
     const { rows, stderr } = replay(dataPath('bags', 'jazzy-turtlebot3'), map);
-    assert.match(stderr, /from \/scan; --scan-topic can choose \/filtered_scan[^]*taken to be at the base/);
+    assert.match(stderr, /poses are those of base_scan[^]*\/filtered_scan is from the same LiDAR as \/scan/);
     assert.equal(rows.length, 91);
     assertShare(rows, isTrusted, 90);
     for (const { pose } of rows.filter(isTrusted))
@@ -144,7 +149,7 @@ describeWithData('on public recordings, scanlock', () => {
     for (const bag of ['husky-imu/test1.bag', 'containers/rosbag2-talker-db3', 'containers/mcap_zstd'])
       assertRefused(
         ['replay', dataPath('bags', bag), ...flags],
-        /no LaserScan or PointCloud2 messages; its topics are \S/,
+        /no LaserScan, point cloud or Livox messages; its topics are \S/,
       );
   });
 

@@ -4,7 +4,6 @@ import { once } from 'node:events';
 import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createBag } from '../../dist/formats/bag/mcap-writer.js';
 import { decodeLaserScan } from '../../dist/formats/laser-scan.js';
 import { writeMap } from '../../dist/formats/map-file.js';
 import { readTum } from '../../dist/formats/tum.js';
@@ -14,25 +13,12 @@ import { record } from '../../dist/runtime/recording/recording.js';
 import { assertClose, assertPoseClose } from '../support/assertions.js';
 import { assertRefused, locate, replay } from '../support/commands.js';
 import { ROOT, scanlock, scratchFolder } from '../support/environment.js';
+import { bagOf, SCAN, START, TF } from '../support/flat-bags.js';
 import * as flat from '../support/flat-robot.js';
 
 const { odometryPose, scanMessage, tfMessage, truePose } = flat;
-const [SCAN, TF] = ['sensor_msgs/msg/LaserScan', 'tf2_msgs/msg/TFMessage'];
 const ODOMETRY = 'nav_msgs/msg/Odometry';
-const START = 50;
 const baseFromSensor = flat.mount(0.3, -0.1, 0.2, Math.PI, 1);
-
-/** `messagesAt(t, stamp)` lists [topic, type, message] for each tenth of a second. */
-async function bagOf(messagesAt, steps = 20) {
-  const path = join(scratchFolder(), 'my run.mcap');
-  const bag = await createBag(path);
-  for (let step = 0; step < steps; step++) {
-    for (const [topic, type, message] of messagesAt(step / 10, START + step / 10))
-      await bag.write(topic, type, 1.7e9 + step / 10, message);
-  }
-  await bag.finish();
-  return path;
-}
 
 const robot = (t, stamp, prefix = '') => [
   ...(t === 0 ? [[`/${prefix}tf_static`, TF, tfMessage(0, `${prefix}body`, `${prefix}laser`, baseFromSensor)]] : []),
@@ -107,8 +93,8 @@ describe('scanlock replay', () => {
     assert.match(stderr, /Odometry: \/wheel\/odom[^]*repeat or are out of order/);
   });
 
-  it('stops trusting its pose when the stamps are stuck', async () => {
-    const stuck = await bagOf((t) => [['/scan', SCAN, scanMessage(truePose(t), START)]], 40);
+  it('stops trusting its pose when the stamps get stuck', async () => {
+    const stuck = await bagOf((t) => [['/scan', SCAN, scanMessage(truePose(t), START + Math.min(t, 0.1))]], 40);
     const { rows, stderr } = replay(stuck, map);
     assert.deepEqual([rows.length, rows.slice(10).filter(({ confidence }) => confidence >= 60)], [40, []]);
     assert.match(stderr, /stamps on \/scan repeat/);
@@ -117,7 +103,7 @@ describe('scanlock replay', () => {
   it('names the flag where two robots share a bag, and then keeps them apart', async () => {
     const fleet = await bagOf((t, stamp) => [...robot(t, stamp, 'a/'), ...robot(t === 0 ? 0 : -t, stamp, 'b/')]);
     const args = ['replay', fleet, '--map', map, '--out', join(scratchFolder(), 'out')];
-    assertRefused(args, /several LiDAR topics \(\/a\/scan, \/b\/scan\); choose with --scan-topic/);
+    assertRefused(args, /several LiDAR topics .*one robot \(\/a\/scan, \/b\/scan\); choose with --scan-topic/);
     assertRefused([...args, '--scan-topic', 'c'], /no LiDAR messages on c; --scan-topic can be \/a\/scan/);
     assertTracked(replay(fleet, map, ['--scan-topic', 'a/scan']).rows);
   });
@@ -172,7 +158,7 @@ describe('scanlock replay', () => {
         observer.scan({ stamp: i, estimate: { state: 'searching', confidence: 0 }, ms: 1 });
       throw new Error('the disk is gone');
     };
-    await assert.rejects(record({ folder, recorders: [poseFiles] }, run), /the disk is gone/);
+    await assert.rejects(record({ folder, recorders: [poseFiles()] }, run), /the disk is gone/);
     assert.deepEqual(
       [readdirSync(folder), readFileSync(join(folder, 'poses.csv'), 'utf8')],
       [['poses.csv'], 'earlier'],

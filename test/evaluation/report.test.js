@@ -21,7 +21,13 @@ function brightnessIn({ url, pixelMetres, mapFromPicture }) {
 describe("the report's data", () => {
   it('stays small over a long run, and keeps its one spike and the scan of its one loss', async () => {
     const [folder, scans, odd] = [scratchFolder(), 100_000, 77_777];
-    const evaluation = new Evaluation({ title: '', details: '', mapSource: async () => flatGrid(), poses: {} });
+    const evaluation = new Evaluation({
+      title: '',
+      details: '',
+      mapSource: async () => flatGrid(),
+      poses: {},
+      health: { frame: 'base_link' },
+    });
     const sweep = { points: new Float32Array(3 * 720).fill(1), baseFromSensor: IDENTITY, planar: true };
     await record({ folder, recorders: [evaluation.recorder] }, async (observer) => {
       for (let scan = 0; scan < scans; scan++) {

@@ -138,7 +138,7 @@ describeWithData('the pose filter on a real IMU', () => {
     const trajectory = (await readTum(dataPath('imu/traj.txt'))).filter(
       ({ stamp }) => stamp > samples[0][0] && stamp < samples.at(-1)[0],
     );
-    const { imu } = new MotionSensors();
+    const { imu } = new MotionSensors({});
     const [{ stamp: start, pose: localFromBase }] = trajectory;
     const filter = new PoseFilter({
       stamp: start,

@@ -40,13 +40,27 @@ describe('the localizer with fast turns and slipping wheels', () => {
     assert.ok(errorOf(sideways, 'radians') < 0.5 * errorOf(withoutImu, 'radians'));
   });
 
+  const inOtherUnits = (s) => ({
+    ...s,
+    angularVelocity: scale(s.angularVelocity, 180 / Math.PI),
+    linearAcceleration: scale(s.linearAcceleration, 1 / 9.80665),
+  });
+
+  it('converts an IMU that gives g and deg/s, and gains by it', () => {
+    const converted = run({ imu: inOtherUnits });
+    assert.match(converted.localizer.findings().corrected.join(' '), /in g, .* in deg\/s, /);
+    assert.deepEqual(converted.localizer.problems(), []);
+    assert.ok(errorOf(converted, 'radians') < 0.5 * errorOf(withoutImu, 'radians'));
+  });
+
+  it('keeps to units that are set, and names them if they are wrong', () => {
+    const told = run({ imu: inOtherUnits, settings: { accelerationUnit: 'g', rateUnit: 'deg/s' } });
+    assert.deepEqual(told.localizer.findings(), { corrected: [], setAside: [], problems: [] });
+    const { localizer } = run({ imu: inOtherUnits, settings: { accelerationUnit: 'm/s2', rateUnit: 'rad/s' } });
+    assert.match(localizer.problems().join(' '), /imu_rate_unit.*imu_acceleration_unit/);
+  });
+
   const faults = [
-    [
-      'gives degrees per second',
-      (s) => ({ ...s, angularVelocity: scale(s.angularVelocity, 180 / Math.PI) }),
-      /degrees/,
-    ],
-    ['gives acceleration in g', (s) => ({ ...s, linearAcceleration: scale(s.linearAcceleration, 1 / 9.81) }), / in g/],
     ['is on its side, unknown to tf', turned, /mount/],
     ['turns the wrong way', (s) => ({ ...s, angularVelocity: scale(s.angularVelocity, -1) }), /disagree/],
     ['drops out', (s) => (s.stamp % 2 < 1 && s.stamp < 9 ? s : undefined), /dropped out/],

@@ -7,10 +7,10 @@ import { scanlock, scratchFolder } from './environment.js';
 
 function readPoses(folder) {
   const [names, ...lines] = readFileSync(join(folder, 'poses.csv'), 'utf8').trimEnd().split('\n');
-  assert.equal(names, 'stamp,state,confidence,x,y,z,qx,qy,qz,qw,ms');
+  assert.match(names, /^stamp,state,confidence,x,y,z,qx,qy,qz,qw,ms(,frame)?$/);
   return lines.map((line) => {
     const cells = line.split(',');
-    assert.equal(cells.length, 11);
+    assert.equal(cells.length, names.split(',').length);
     const [stamp, , confidence, x, y, z, qx, qy, qz, qw, ms] = cells.map(Number);
     const pose = cells[3] === '' ? undefined : { position: [x, y, z], orientation: [qx, qy, qz, qw] };
     return { stamp, state: cells[1], confidence, pose, ms };
@@ -31,7 +31,13 @@ export function replay(bag, map, flags = [], options = {}) {
   const out = join(scratchFolder(), 'out');
   const { status, stdout, stderr } = scanlock(['replay', bag, '--map', map, '--out', out, ...flags], options);
   assert.equal(status, 0, stderr);
-  return { out, stdout, stderr, rows: readPoses(out) };
+  return {
+    out,
+    stdout,
+    stderr,
+    rows: readPoses(out),
+    health: JSON.parse(readFileSync(join(out, 'metrics.json'), 'utf8')).health,
+  };
 }
 
 export function locate(inputs, map, flags = []) {

@@ -61,9 +61,14 @@ export function simulate(world, follower, options, onSweep) {
  * `actions` maps a whole second to what happens then. `mapFromWorld` is where the map's file has the world.
  */
 export function drive({ world, matcher }, options) {
-  const { executor = inlineExecutor(matcher), savedPose, mapFromWorld = IDENTITY } = options;
+  const { executor = inlineExecutor(matcher), savedPose, settings, mapFromWorld = IDENTITY } = options;
   const [rows, events] = [[], []];
-  const localizer = new Localizer({ map: { matcher, executor }, savedPose, onEvent: (event) => events.push(event) });
+  const localizer = new Localizer({
+    map: { matcher, executor },
+    savedPose,
+    settings,
+    onEvent: (event) => events.push(event),
+  });
   simulate(world, localizer, options, (sweep, stamp, worldFromBase) => {
     const startedMs = performance.now();
     const estimate = sweep ? localizer.addSweep(sweep) : localizer.estimateAt(stamp);

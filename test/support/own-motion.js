@@ -5,7 +5,7 @@ import { LidarOdometry } from '../../dist/localizer/motion/lidar-odometry.js';
 import { MotionSensors } from '../../dist/localizer/motion/motion-sensors.js';
 
 export class OwnMotion {
-  sensors = new MotionSensors();
+  sensors = new MotionSensors(DEFAULT_SETTINGS);
   odometry;
 
   addImu(sample) {

@@ -59,6 +59,7 @@ export interface ReportData {
   readonly title: string;
   readonly details: string;
   readonly metrics: Metrics;
+  readonly health: [heading: string, text: string][];
   readonly trustedConfidence: number;
   readonly map: MapPicture;
   readonly timeline: Timeline;

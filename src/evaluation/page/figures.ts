@@ -91,7 +91,14 @@ function showLegend({ reference, other }: Metrics): void {
   );
 }
 
-export function showFigures({ title, details, metrics }: ReportData): void {
+function showHealth(lines: ReportData['health']): void {
+  lines.forEach(([heading, text], i) => {
+    if (heading !== lines[i - 1]?.[0]) byId('findings').append(element('dt', 'soft', heading));
+    byId('findings').append(element('dd', heading === 'Problem' ? 'bad' : '', text));
+  });
+}
+
+export function showFigures({ title, details, metrics, health }: ReportData): void {
   document.title = `${title} - scanlock`;
   byId('title').textContent = title;
   byId('details').textContent = details;
@@ -99,6 +106,7 @@ export function showFigures({ title, details, metrics }: ReportData): void {
     const parts = [element('dt', '', name), element('dd', `value ${tone}`, value), element('dd', 'soft', note)];
     byId('figures').append(element('div', '', ...parts));
   }
+  showHealth(health);
   showAccuracy(metrics);
   showLegend(metrics);
 }

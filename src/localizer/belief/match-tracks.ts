@@ -38,7 +38,10 @@ interface Choice {
 export const nearOf = ({ mapFromBase }: Track): PoseWindow => ({ mapFromBase, ...WINDOWS.least });
 
 /** Where dead reckoning says the base is. */
-export function gateOf({ mapFromBase, covariance }: Track, least: Spread = WINDOWS.least): PoseWindow {
+export function gateOf(
+  { mapFromBase, covariance }: Pick<Track, 'mapFromBase' | 'covariance'>,
+  least: Spread = WINDOWS.least,
+): PoseWindow {
   const { metres, radians } = covariance.spread();
   return {
     mapFromBase,

@@ -40,6 +40,8 @@ const RETRY_SECONDS = 1;
 const LEVEL_RADIANS = 0.02;
 
 export class Search {
+  /** Of the best place in the last answer. */
+  bestScore: number | undefined;
   /** While an answer is awaited: the robot's motion since its view. */
   private since: { localFromBase: LocalScan['localFromBase']; readonly drift: Covariance } | undefined;
   private retry = { stamp: -Infinity, epoch: 0 };
@@ -112,6 +114,7 @@ export class Search {
         this.retry = { stamp: stamp + this.slack * RETRY_SECONDS, epoch };
       }
       if (!result) return;
+      this.bestScore = result.matches.at(0)?.score ?? 0;
       const open = (place: Match): Track => {
         const track = Track.at(place, localFromBase, planar);
         track.follow(since);

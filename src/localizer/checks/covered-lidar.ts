@@ -1,10 +1,8 @@
-import { metresBetween, type Pose, radiansBetween } from '../../geometry/pose.js';
 import type { Scan } from '../../matching/matcher.js';
 
 /** A LiDAR is covered unless this share of its returns lies further off than this. */
 const OPEN_VIEW = { share: 0.15, metres: 1 };
 const RECENT_SECONDS = 0.5;
-const SAME_MOUNT = { metres: 0.01, radians: 0.01 };
 
 function isOpenView({ points, sensorPosition: [x, y, z] }: Scan): boolean {
   let wanted = Math.max(1, (OPEN_VIEW.share * points.length) / 3);
@@ -16,16 +14,12 @@ function isOpenView({ points, sensorPosition: [x, y, z] }: Scan): boolean {
 
 /** A load in front of one LiDAR fits nowhere on the map, and must not outvote another LiDAR that sees the room. */
 export class CoveredLidarCheck {
-  private lastOpen: { readonly stamp: number; readonly baseFromSensor: Pose } | undefined;
+  private lastOpen: { readonly stamp: number; readonly lidar: object } | undefined;
 
   /** Whether the scan shows only what is right in front of its LiDAR, while another has an open view. */
-  setsAside(scan: Scan, baseFromSensor: Pose, stamp: number): boolean {
-    if (isOpenView(scan)) this.lastOpen = { stamp, baseFromSensor };
-    if (!this.lastOpen || stamp - this.lastOpen.stamp > RECENT_SECONDS) return false;
-    const open = this.lastOpen.baseFromSensor;
-    return (
-      metresBetween(open, baseFromSensor) > SAME_MOUNT.metres ||
-      radiansBetween(open, baseFromSensor) > SAME_MOUNT.radians
-    );
+  setsAside(scan: Scan, lidar: object, stamp: number): boolean {
+    if (isOpenView(scan)) this.lastOpen = { stamp, lidar };
+    const { lastOpen } = this;
+    return lastOpen !== undefined && lastOpen.lidar !== lidar && stamp - lastOpen.stamp <= RECENT_SECONDS;
   }
 }

@@ -3,6 +3,7 @@
 import { inner } from '../../geometry/matrix.js';
 import { metresBetween, movedBy, type Pose, radiansBetween, stepBetween } from '../../geometry/pose.js';
 import { divergence } from '../../matching/divergence.js';
+import type { Scan } from '../../matching/matcher.js';
 import { type Covariance, GATE_SIGMAS, informationRows } from '../covariance.js';
 import type { LocalMap } from './local-map.js';
 import { type Alignment, type Constraint, Registration } from './registration.js';
@@ -20,7 +21,7 @@ const GAIN_NATS = { plain: 0.3, leap: 10 };
 /** In surfels. Less than the least can be one wrong pair. A few can be a person, who must not overrule the wheels. */
 const SUPPORT = { least: 0.4, toOverrule: 4 };
 /** Fewer are a glimpse of one thing, round which the robot could circle unawares. */
-const LEAST_SURFELS = 8;
+export const LEAST_SURFELS = 8;
 /** No robot leaves every prediction by more than this, and what this acceleration adds. A turn counts as a shift. */
 const LEAP = { metres: 0.12, metresPerSecondSquared: 4, radiansPerMetre: 0.7 };
 
@@ -44,6 +45,12 @@ export interface Measurement extends Alignment {
   /** How many surfels `inlierShare` chiefly rests on. */
   readonly farSurfels: number;
 }
+
+/** Measures a scan's pose by something other than the local map, if it can. */
+export type Guide = (
+  scan: Scan,
+  predicted: { readonly localFromBase: Pose; readonly drift: Covariance },
+) => Pick<Measurement, 'localFromBase' | 'rows'> | undefined;
 
 export class Aligner {
   private readonly registration: Registration;
@@ -70,6 +77,13 @@ export class Aligner {
       if (this.isBetter(other, best)) best = other;
     }
     return best;
+  }
+
+  /** Takes a guide's pose, and says how the surfels lie on the local map about there. */
+  adopt({ localFromBase, rows }: NonNullable<ReturnType<Guide>>, prediction: Prediction): Measurement {
+    this.registration.prepare();
+    const isLeap = isOutOfReach(localFromBase, rows, prediction);
+    return { ...this.measure(localFromBase, prediction), localFromBase, rows, isLeap };
   }
 
   private isBetter(other: Measurement, best: Measurement): boolean {

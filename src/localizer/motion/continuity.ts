@@ -4,7 +4,7 @@ import { divergence } from '../../matching/divergence.js';
 import type { Scan } from '../../matching/matcher.js';
 import type { Measurement, Prediction } from './aligner.js';
 import { isEnclosed, isNear } from './escorts.js';
-import type { Lidar } from './lidars.js';
+import type { Lidar } from './lidar.js';
 import { KIND, Kind, type Surfels, WEIGHT } from './surfels.js';
 
 /** With this much evidence, the local motion has broken. */
@@ -37,7 +37,7 @@ export interface Continuity {
   readonly isCovered: boolean;
 }
 
-const independentOf = (surfels: number): number => Math.min(INDEPENDENT.most, INDEPENDENT.perSurfel * surfels);
+export const independentOf = (surfels: number): number => Math.min(INDEPENDENT.most, INDEPENDENT.perSurfel * surfels);
 
 const isEscort = (values: Float64Array, at: number): boolean => values[at + WEIGHT] === 0 && isNear(values, at);
 const isNoEscort = (values: Float64Array, at: number): boolean => !isEscort(values, at);

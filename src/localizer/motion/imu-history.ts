@@ -1,5 +1,6 @@
 import { add, cross, rotate, scale, subtract, type Vec3 } from '../../geometry/pose.js';
 import { History } from './history.js';
+import type { ImuUnits } from '../checks/imu-units.js';
 import type { ImuSample } from '../types.js';
 
 /** A longer silence is a dropout. */
@@ -11,6 +12,7 @@ export interface ImuReading {
   readonly accelerometer: Vec3;
 }
 
+/** Its rates are in the driver's unit, which takes some turning to learn. */
 interface Sample extends ImuReading {
   readonly stamp: number;
   /** Integrals since the stretch began, so that the mean over any interval takes two look-ups. */
@@ -32,6 +34,12 @@ function sumsAt(before: Sample, after: ImuReading & { stamp: number }, stamp: nu
 /** Recent IMU readings, as the base would have felt them. */
 export class ImuHistory {
   private readonly history = new History<Sample>();
+  /** About the base's z, in the driver's unit and on its clock. */
+  readonly turns = this.history.changesIn(({ sums }) => sums.gyro[2]);
+  /** Added to its stamps, it gives the time on the odometry's clock. */
+  offsetSeconds = 0;
+
+  constructor(private readonly units: ImuUnits) {}
 
   get newestStamp(): number | undefined {
     return this.history.newest?.stamp;
@@ -40,9 +48,12 @@ export class ImuHistory {
   add({ stamp, angularVelocity, linearAcceleration, baseFromImu }: ImuSample): void {
     const last = this.history.newest;
     if (!Number.isFinite(stamp) || (last && stamp <= last.stamp)) return;
+    const { units } = this;
+    units.hear(stamp, linearAcceleration);
     const gyro = rotate(baseFromImu.orientation, angularVelocity);
-    const centripetal = cross(gyro, cross(gyro, baseFromImu.position));
-    const accelerometer = subtract(rotate(baseFromImu.orientation, linearAcceleration), centripetal);
+    const centripetal = scale(cross(gyro, cross(gyro, baseFromImu.position)), units.rateScale ** 2);
+    const force = scale(rotate(baseFromImu.orientation, linearAcceleration), units.accelerationScale);
+    const accelerometer = subtract(force, centripetal);
     if (!accelerometer.every(Number.isFinite)) return;
     const follows = last !== undefined && stamp - last.stamp <= MAX_GAP_SECONDS;
     const sums = follows ? sumsAt(last, { stamp, gyro, accelerometer }, stamp) : NOTHING;
@@ -51,11 +62,11 @@ export class ImuHistory {
 
   /** Undefined unless the IMU was heard throughout. */
   mean(from: number, to: number): ImuReading | undefined {
-    const start = this.at(from);
-    const end = this.at(to);
+    const start = this.at(from - this.offsetSeconds);
+    const end = this.at(to - this.offsetSeconds);
     if (!start || start.stretch !== end?.stretch || from === to) return undefined;
     const mean = (key: keyof ImuReading): Vec3 => scale(subtract(end.sums[key], start.sums[key]), 1 / (to - from));
-    return { gyro: mean('gyro'), accelerometer: mean('accelerometer') };
+    return { gyro: scale(mean('gyro'), this.units.rateScale), accelerometer: mean('accelerometer') };
   }
 
   private at(stamp: number): Pick<Sample, 'sums' | 'stretch'> | undefined {

@@ -16,21 +16,18 @@ import {
 import type { Scan } from '../../matching/matcher.js';
 import { Covariance, freeAxes, POSE_SIZE } from '../covariance.js';
 import type { StampedScan } from '../deskew.js';
-import { Aligner, type Measurement, type Prediction } from './aligner.js';
+import { Aligner, type Guide, type Measurement, type Prediction } from './aligner.js';
 import { BREAK_NATS, checkContinuity, isNoLikeness } from './continuity.js';
 import { ignoreEscorts, isEnclosed } from './escorts.js';
 import { PoseFilter } from './filter.js';
-import { type Lidar, Lidars } from './lidars.js';
-import { LocalMap } from './local-map.js';
+import { Lidar } from './lidar.js';
+import { LocalMap, SCALES } from './local-map.js';
 import type { MotionSensors } from './motion-sensors.js';
+import { PerLidar } from './per-lidar.js';
 import { Rides } from './rides.js';
 import { type SurfelFinder, surfelFinder } from './surfel-finder.js';
 import { Surfels } from './surfels.js';
 
-const SCALES = {
-  planar: { planar: true, reachMetres: 0.32, spacingMetres: 0.08 },
-  spatial: { planar: false, reachMetres: 1, spacingMetres: 0.4 },
-};
 /** A scan joins the local map after this much motion or time, or with less than this share of the usual inliers. */
 const KEY_SCAN = { metres: 0.25, radians: 0.2, seconds: 1, inliers: 0.6 };
 /** How the local map itself drifts: deviations that grow with the root of the travel and of the turning. */
@@ -40,6 +37,8 @@ const COARSE_STEP_VARIANCES = 4;
 
 const NO_DRIFT = new Covariance(POSE_SIZE);
 
+/** In 3D, fewer surfels than this often leave a direction to two or three of them, which a likeness can mislead. */
+const SPARSE_SURFELS = 100;
 /** Fewer returns say nothing about the pose. */
 const MIN_POINTS = 10;
 /** A LiDAR that stays covered for longer is taken to be in a small space. */
@@ -69,6 +68,8 @@ export interface LocalScan extends LocalMotion {
   readonly isKeyScan: boolean;
   /** Whether the local map fixed the pose in every direction. */
   readonly isFixed: boolean;
+  /** Where the scan alone put the base, if it left at most one direction open. */
+  readonly measuredPose?: Pose;
   /** The evidence that the scan does not follow from the last, and whether that is enough to have started afresh. */
   readonly breakNats: number;
   readonly isBreak: boolean;
@@ -82,7 +83,7 @@ export class LidarOdometry {
   private readonly surfels = new Surfels();
   private readonly finder: SurfelFinder;
   private readonly aligner: Aligner;
-  private readonly lidars: Lidars;
+  private readonly lidars: PerLidar<Lidar>;
   /** The filter's pose at the last scan, its covariance, and how the base got there from the one before. */
   private lastPose: Pose;
   private lastCovariance: Covariance;
@@ -103,7 +104,7 @@ export class LidarOdometry {
     this.localMap = new LocalMap(planar ? SCALES.planar : SCALES.spatial);
     this.finder = surfelFinder(planar);
     this.aligner = new Aligner(this.localMap, this.surfels);
-    this.lidars = new Lidars(planar);
+    this.lidars = new PerLidar(() => new Lidar(planar));
     const orientation = (planar ? undefined : sensors.levelFromBase(stamp)) ?? IDENTITY.orientation;
     const localFromBase = { ...IDENTITY, orientation };
     this.filter = new PoseFilter({ stamp, localFromBase, sigmaMetres: 0, sigmaRadians: 0, planar });
@@ -137,15 +138,18 @@ export class LidarOdometry {
   }
 
   /** Undefined for a scan that shows nothing, or only what has come to cover the LiDAR. */
-  follow({ stamp, sweepStamp, scan, baseFromSensor }: StampedScan): LocalScan | undefined {
+  follow({ stamp, sweepStamp, scan, name, baseFromSensor }: StampedScan, guide?: Guide): LocalScan | undefined {
     const { filter, surfels, planar } = this;
-    const lidar = this.lidars.at(baseFromSensor);
+    const lidar = this.lidars.of({ name, baseFromSensor });
     lidar.time(sweepStamp);
     this.finder.find(scan, surfels);
     ignoreEscorts(surfels, lidar.lastScan.surfels);
 
     const prediction = this.predict(stamp, lidar);
-    const measurement = this.aligner.align(prediction, lidar.usualInliers);
+    const guided = !planar && surfels.count < SPARSE_SURFELS ? guide?.(scan, this.at(stamp)) : undefined;
+    const measurement = guided
+      ? this.aligner.adopt(guided, prediction)
+      : this.aligner.align(prediction, lidar.usualInliers);
     const continuity = checkContinuity(lidar, scan, surfels, measurement, this.isKey(lidar, measurement));
     const { isWitnessed } = continuity;
     const isCovered = continuity.isCovered && stamp - this.witnessedStamp < MOST_COVERED_SECONDS;
@@ -182,6 +186,7 @@ export class LidarOdometry {
       stepMetres: norm(this.lastStep.position),
       isKeyScan,
       isFixed,
+      measuredPose: this.measured && measurement.localFromBase,
       breakNats,
       isBreak,
       unwitnessedSeconds,
@@ -189,12 +194,19 @@ export class LidarOdometry {
     };
   }
 
+  /** The scans so far were deskewed wrongly, so later ones must not be held against them. */
+  forgetScans(): void {
+    this.localMap.clear();
+    for (const lidar of this.lidars.all) lidar.forgetScans();
+    this.measured = undefined;
+  }
+
   private predict(stamp: number, lidar: Lidar): Prediction {
     const { filter, sensors } = this;
     const { stamp: from, localFromBase: stopped } = filter;
     this.head = undefined;
     sensors.advance(filter, stamp);
-    if (!sensors.odometry.between(from, stamp)) filter.allowJitter(lidar.jitterSeconds);
+    if (!sensors.hasOdometry(from, stamp)) filter.allowJitter(lidar.jitterSeconds);
     const carriedOn = compose(stopped, this.lastStep);
     return {
       localFromBase: filter.localFromBase,
@@ -216,11 +228,9 @@ export class LidarOdometry {
 
   /** The local frame carries on, but nothing seen before says where the robot is in it. */
   private startAfresh(): void {
-    this.localMap.clear();
-    this.lidars.forgetScans();
+    this.forgetScans();
     this.filter.anchor();
     this.sensors.doubtImu();
-    this.measured = undefined;
   }
 
   /** Where the scans measure nothing, the filter's covariance grows. The local map's own drift comes on top. */

@@ -21,6 +21,11 @@ export interface LocalMapScale {
   readonly spacingMetres: number;
 }
 
+export const SCALES = {
+  planar: { planar: true, reachMetres: 0.32, spacingMetres: 0.08 },
+  spatial: { planar: false, reachMetres: 1, spacingMetres: 0.4 },
+};
+
 /** Cells wrap round after 100 m or more, so far places may share one. The distance to an entry tells them apart. */
 const CELL_COUNT = 1 << 16;
 const planarCell = (x: number, y: number): number => ((x & 255) << 8) | (y & 255);

@@ -14,9 +14,11 @@ import {
 } from '../../geometry/pose.js';
 import type { PoseFilter } from './filter.js';
 import { feelsLikeGravity, ImuCheck } from '../checks/imu-check.js';
+import { ImuUnits } from '../checks/imu-units.js';
+import type { SensorSettings } from '../types.js';
 import { ImuHistory } from './imu-history.js';
 import { OdometryCheck } from '../checks/odometry-check.js';
-import { OdometryHistory } from './odometry-history.js';
+import { MAX_EXTRAPOLATED_SECONDS, OdometryHistory } from './odometry-history.js';
 
 const STRAPDOWN_STEP_SECONDS = 0.01;
 const GYRO_STEP_SECONDS = 0.05;
@@ -30,10 +32,28 @@ const MAX_CHECKED_SECONDS = 1;
 
 /** The IMU and the odometry, either of which may be absent, late or wrong. All hypotheses move by them. */
 export class MotionSensors {
-  readonly imu = new ImuHistory();
+  readonly imuUnits: ImuUnits;
+  readonly imu: ImuHistory;
   readonly odometry = new OdometryHistory();
   private readonly imuCheck = new ImuCheck();
   private readonly odometryCheck = new OdometryCheck();
+  /** Set while the wheels are known to move in another frame than the base's. */
+  ignoresOdometry = false;
+
+  constructor(settings: SensorSettings) {
+    this.imuUnits = new ImuUnits(settings);
+    this.imu = new ImuHistory(this.imuUnits);
+  }
+
+  hasOdometry(from: number, to: number): boolean {
+    return !this.ignoresOdometry && this.odometry.between(from, to) !== undefined;
+  }
+
+  /** The latest time to which the sensors can carry a pose from `stamp`. */
+  knownUntil(stamp: number): number {
+    const newest = Math.max(this.odometry.newestStamp ?? -Infinity, this.imu.newestStamp ?? -Infinity);
+    return Math.max(stamp, newest + MAX_EXTRAPOLATED_SECONDS);
+  }
 
   /** Predicts a filter forward to `stamp`. */
   advance(filter: PoseFilter, stamp: number): void {
@@ -86,11 +106,17 @@ export class MotionSensors {
     const seen = turnBetween(earlier.pose.orientation, later.pose.orientation);
     this.imuCheck.compareTurn(seen, scale(planar ? [0, 0, reading.gyro[2]] : reading.gyro, seconds), seconds);
     this.imuCheck.compareGravity(later.pose.orientation, reading.accelerometer, seconds);
+    if (this.imuCheck.isInDegrees && this.imuUnits.takeRatesAsDegrees()) this.imuCheck.startAfresh();
   }
 
   /** The gyro may be what lost the track, so it has to prove itself again. */
   doubtImu(): void {
     if (this.imuCheck.gyroProven) this.imuCheck.doubt();
+  }
+
+  /** A gyro that was set aside may only have been held against the wrong times. */
+  retryImu(): void {
+    if (!this.imuCheck.gyroProven) this.imuCheck.startAfresh();
   }
 
   /** The base's roll and pitch by gravity. */
@@ -108,7 +134,7 @@ export class MotionSensors {
   }
 
   private odometryOver(from: number, to: number): Pose | undefined {
-    const step = this.odometry.between(from, to);
+    const step = this.ignoresOdometry ? undefined : this.odometry.between(from, to);
     return step && this.odometryCheck.believes(step) ? step : undefined;
   }
 

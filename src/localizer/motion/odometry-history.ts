@@ -8,17 +8,22 @@ import {
   type Pose,
   radiansBetween,
   type StampedPose,
+  turnBetween,
 } from '../../geometry/pose.js';
 import { History } from './history.js';
 import type { OdometrySample } from '../types.js';
 
-const MAX_EXTRAPOLATED_SECONDS = 0.25;
+export const MAX_EXTRAPOLATED_SECONDS = 0.25;
 /** Samples that arrive in a burst give no usable velocity. */
 const MIN_VELOCITY_SECONDS = 0.04;
 
 interface Sample extends StampedPose {
-  /** Poses compare only within one stretch between jumps. */
   readonly stretch: number;
+}
+
+interface Totals {
+  readonly turnRadians: number;
+  readonly travelMetres: number;
 }
 
 /** Faster than any robot, or straight back to the origin. */
@@ -32,7 +37,13 @@ function isJump(from: Pose, to: Pose, seconds: number): boolean {
 
 /** Recent odometry. A reset is a hole in it, not a motion. */
 export class OdometryHistory {
-  private readonly history = new History<Sample>();
+  private readonly history = new History<Sample & Totals>();
+  readonly turns = this.history.changesIn(({ turnRadians }) => turnRadians);
+  readonly travels = this.history.changesIn(({ travelMetres }) => travelMetres);
+
+  get newestStamp(): number | undefined {
+    return this.history.newest?.stamp;
+  }
 
   /** Returns whether the odometry jumped. */
   add({ stamp, odomFromBase }: OdometrySample): boolean {
@@ -43,8 +54,20 @@ export class OdometryHistory {
     if (!usable || (last && stamp <= last.stamp)) return false;
     const pose = { position, orientation: normalize(orientation) };
     const jumped = last !== undefined && isJump(last.pose, pose, stamp - last.stamp);
-    this.history.push({ stamp, pose, stretch: (last?.stretch ?? 0) + Number(jumped) });
+    this.history.push({
+      stamp,
+      pose,
+      stretch: (last?.stretch ?? 0) + Number(jumped),
+      turnRadians: last ? last.turnRadians + turnBetween(last.pose.orientation, pose.orientation)[2] : 0,
+      travelMetres: last ? last.travelMetres + metresBetween(last.pose, pose) : 0,
+    });
     return jumped;
+  }
+
+  /** Whether one sample has just the first stamp, and the next the second. */
+  areSuccessive(first: number, second: number): boolean {
+    const pair = this.history.around(first);
+    return pair?.[0].stamp === first && pair[1].stamp === second;
   }
 
   /** The base at `to`, seen from the base at `from`. */

@@ -28,7 +28,7 @@ export class SpatialSurfelFinder {
     const { moments: m, axis } = this;
     const [sensorX, sensorY, sensorZ] = scan.sensorPosition;
     surfels.length = 0;
-    for (let at = 0, end = this.sumMoments(scan); at < end; at += MOMENTS_SIZE) {
+    for (let at = 0, end = this.sumFittingMoments(scan); at < end; at += MOMENTS_SIZE) {
       const count = m[at];
       if (count < LEAST_RETURNS) continue;
       const x = m[at + 1] / count;
@@ -51,8 +51,19 @@ export class SpatialSurfelFinder {
     }
   }
 
+  /** In the finest voxels in which most returns have enough company for a plane. A sparse scan needs larger ones. */
+  private sumFittingMoments(scan: Scan): number {
+    for (let leastSize = 1; ; leastSize++) {
+      const end = this.sumMoments(scan, leastSize);
+      let surplus = 0;
+      for (let at = 0; at < end; at += MOMENTS_SIZE)
+        surplus += this.moments[at] * (this.moments[at] < LEAST_RETURNS ? -1 : 1);
+      if (surplus >= 0 || leastSize === VOXEL.sizes) return end;
+    }
+  }
+
   /** About the sensor. Returns the length of `moments` that is in use. */
-  private sumMoments({ points, sensorPosition: [sensorX, sensorY, sensorZ] }: Scan): number {
+  private sumMoments({ points, sensorPosition: [sensorX, sensorY, sensorZ] }: Scan, leastSize: number): number {
     const { keys, places, moments: m } = this;
     keys.fill(0);
     let end = 0;
@@ -63,8 +74,8 @@ export class SpatialSurfelFinder {
       const y = points[i + 1] - sensorY;
       const z = points[i + 2] - sensorZ;
       const squaredSpan = VOXEL.radians ** 2 * (x * x + y * y + z * z);
-      let size = 1;
-      let metres = VOXEL.metres;
+      let size = leastSize;
+      let metres = VOXEL.metres * (1 << (leastSize - 1));
       for (; size < VOXEL.sizes && metres * metres < squaredSpan; size++) metres *= 2;
       // The half keeps a level ring, and a floor at a round height, off the voxels' faces.
       const cell =

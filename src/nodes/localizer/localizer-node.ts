@@ -9,6 +9,7 @@ import { type Bus, type BusNode, DEFAULT_QOS } from '../bus.js';
 import { checkedPose } from '../checked-pose.js';
 import { frameName } from '../tf-buffer.js';
 import { Diagnostics } from './diagnostics.js';
+import { type Health, sensorHealthOf } from './health.js';
 import { initialPoseOf, PARAMETER_COVARIANCE } from './initial-pose.js';
 import { type LocalizerParameters, settingsOf } from './localizer-parameters.js';
 import type { GridOpener, LocalizerObserver, NodeMap, PoseStore } from './localizer-ports.js';
@@ -40,7 +41,7 @@ export interface LocalizerNodeOptions {
   readonly observer?: LocalizerObserver;
 }
 
-const noEstimate = (stamp: number): Estimate => ({ stamp, state: 'searching', confidence: 0 });
+const noEstimate = (stamp: number): Estimate => ({ stamp, state: 'searching', confidence: 0, cause: 'no-scans' });
 
 export class LocalizerNode implements BusNode {
   private readonly context: NodeContext;
@@ -97,7 +98,7 @@ export class LocalizerNode implements BusNode {
   async close(): Promise<void> {
     try {
       this.deactivate();
-      if (this.options.observer) this.announce(this.context.problems());
+      if (this.options.observer) this.announce(this.health(this.context.problems(), false));
     } finally {
       this.context.close();
       await Promise.all([this.mapInput?.close(), this.map?.close(), this.saver?.close()]);
@@ -109,7 +110,7 @@ export class LocalizerNode implements BusNode {
     const { bus } = context;
     this.mapInput?.listen();
     this.motion.listen();
-    this.scans.listen();
+    this.scans.topics.listen();
     context.subscribe('initialpose', 'geometry_msgs/msg/PoseWithCovarianceStamped', DEFAULT_QOS, (pose) =>
       this.onInitialPose(pose),
     );
@@ -182,8 +183,8 @@ export class LocalizerNode implements BusNode {
     const { localizer, map, context } = this;
     let estimate = noEstimate(headerStamp);
     if (localizer && map && sweep) {
-      estimate = localizer.addSweep(sweep);
-      this.poses.publishScanPose(estimate, headerStamp, map.matcher.planar);
+      estimate = this.blamed(localizer.addSweep(sweep));
+      this.poses.publishScanPose(estimate, headerStamp + (estimate.stamp - sweep.stamp), map.matcher.planar);
       if (this.poses.wantsOdometry && !this.motion.hasImuAt(sweep.stamp)) this.poses.publishOdometry(estimate);
       // A loss of trust can't wait for the timer.
       if (estimate.state !== this.latest.estimate.state) this.status.publishState(estimate);
@@ -197,11 +198,9 @@ export class LocalizerNode implements BusNode {
     const { observer } = this.options;
     if (observer) {
       const ms = performance.now() - startedMs;
-      const [local, deskewed] = [
-        sweep && localizer?.local,
-        (): Scan | undefined => sweep && localizer?.deskewed(sweep),
-      ];
-      observer.scan({ stamp: headerStamp, estimate, ms, sweep, hypotheses: this.hypotheses, local, deskewed });
+      const used = sweep && (localizer?.sweep ?? sweep);
+      const [local, deskewed] = [used && localizer?.local, (): Scan | undefined => used && localizer?.deskewed(used)];
+      observer.scan({ stamp: headerStamp, estimate, ms, sweep: used, hypotheses: this.hypotheses, local, deskewed });
     } else if (stamp !== undefined) this.clockGapSeconds = context.bus.now() - stamp + this.motion.odometryShiftSeconds;
   }
 
@@ -226,10 +225,10 @@ export class LocalizerNode implements BusNode {
     this.status.publishHypotheses(this.hypotheses);
     this.status.showMap(this.map);
     if (++this.ticks % TICKS_PER_DIAGNOSIS !== 0) return;
-    const problems = this.inputProblems();
-    if (steady.now() - this.activatedAt > START_UP_SECONDS) this.announce(problems);
-    if (this.diagnostics.wanted)
-      this.diagnostics.publish(this.presentEstimate(), [...problems, ...(this.localizer?.problems() ?? [])]);
+    this.scans.topics.followTypes();
+    const health = this.health(this.inputProblems());
+    if (steady.now() - this.activatedAt > START_UP_SECONDS) this.announce(health);
+    if (this.diagnostics.wanted) this.diagnostics.publish(this.presentEstimate(), health);
   }
 
   /** The last scan ages with the node's clock, but no faster than the other sensors say, as in a slow simulation. */
@@ -237,7 +236,13 @@ export class LocalizerNode implements BusNode {
     const { steady, timeline } = this.context;
     const { estimate, at } = this.latest;
     const stamp = Math.max(estimate.stamp, Math.min(estimate.stamp + steady.now() - at, timeline.present()));
-    return this.localizer?.estimateAt(stamp) ?? estimate;
+    return this.blamed(this.localizer?.estimateAt(stamp) ?? estimate);
+  }
+
+  /** The localizer can't know that the scans themselves are at fault. */
+  private blamed(estimate: Estimate): Estimate {
+    const isOfMap = estimate.cause !== undefined && estimate.cause !== 'no-scans';
+    return isOfMap && this.scans.areUnfit ? { ...estimate, cause: 'set-up' } : estimate;
   }
 
   private inputProblems(): string[] {
@@ -250,8 +255,27 @@ export class LocalizerNode implements BusNode {
     return problems;
   }
 
-  private announce(problems: readonly string[]): void {
+  private health(inputProblems: readonly string[], onlyLasting = true): Health {
+    const { corrected = [], setAside = [], problems = [] } = this.localizer?.findings() ?? {};
+    const { odometry, imu } = this.motion.clocks;
+    return {
+      sensors: [
+        ...this.scans.clocks.flatMap((clock) => sensorHealthOf('LiDAR', clock)),
+        ...sensorHealthOf('odometry', odometry),
+        ...sensorHealthOf('IMU', imu),
+      ],
+      unused: this.scans.copies(),
+      corrected,
+      setAside: onlyLasting ? this.diagnostics.lastingAmong(setAside) : setAside,
+      problems: [...problems, ...inputProblems],
+    };
+  }
+
+  private announce(health: Health): void {
     const { stamp } = this.latest.estimate;
-    for (const message of this.diagnostics.newAmong(problems)) this.onEvent({ stamp, kind: 'sensor', message });
+    const { problems, setAside, corrected } = health;
+    this.options.observer?.health?.(health);
+    for (const message of this.diagnostics.newAmong([...problems, ...setAside, ...corrected]))
+      this.onEvent({ stamp, kind: 'sensor', message });
   }
 }

@@ -1,9 +1,19 @@
 import { InputError } from '../../errors.js';
 import { DEFAULT_SETTINGS } from '../../localizer/localizer.js';
-import type { LocalizerSettings } from '../../localizer/types.js';
+import { ACCELERATION_UNITS, type LocalizerSettings, RATE_UNITS, SWEEP_ORDERS } from '../../localizer/types.js';
 import { SEARCH_BACKENDS } from '../../matching/matcher.js';
 import type { Bus } from '../bus.js';
-import { choice, flag, integer, type ParametersOf, readParameters, real, text, texts } from '../parameters.js';
+import {
+  choice,
+  flag,
+  integer,
+  type ParametersOf,
+  readParameters,
+  real,
+  realOrAuto,
+  text,
+  texts,
+} from '../parameters.js';
 import { frameName } from '../tf-buffer.js';
 import { expandInitialPose, INITIAL_POSE_PARAMETERS } from './initial-pose.js';
 
@@ -16,10 +26,13 @@ export const LOCALIZER_PARAMETERS = {
   base_frame_id: text('base_link', "The robot's frame, whose pose is published."),
   tf_broadcast: flag(true, 'Whether to broadcast the transform. Turn it off where another node does.'),
   transform_tolerance: real(1, 'Seconds by which the transform is dated ahead of its scan.', { min: 0 }),
-  scan_topic: text('scan', 'The LaserScan input. Empty for none.'),
-  points_topic: text('points', 'The PointCloud2 input. Empty for none.'),
-  extra_scan_topics: texts([], 'The LaserScan topics of further LiDARs.'),
-  extra_points_topics: texts([], 'The PointCloud2 topics of further LiDARs.'),
+  scan_topic: text('scan', 'The input of a 2D LiDAR: LaserScan or MultiEchoLaserScan. Empty for none.'),
+  points_topic: text(
+    'points',
+    "The input of a 3D LiDAR: PointCloud2, PointCloud or Livox's CustomMsg. Empty for none.",
+  ),
+  extra_scan_topics: texts([], 'The topics of further 2D LiDARs.'),
+  extra_points_topics: texts([], 'The topics of further 3D LiDARs.'),
   imu_topic: text('imu', 'The Imu input. Empty for none.'),
   odom_topic: text('odom', 'The Odometry input, used while tf has no odometry. Empty for none.'),
   map_topic: text('map', 'The OccupancyGrid input.'),
@@ -31,6 +44,17 @@ export const LOCALIZER_PARAMETERS = {
   laser_max_range: real(-1, `Farther returns are ignored. At 0 or below it is ${DEFAULT_SETTINGS.maxRangeMetres} m.`),
   min_height: real(DEFAULT_SETTINGS.bandMetres[0], 'On a 2D map, the lowest 3D points used, in metres above the base.'),
   max_height: real(DEFAULT_SETTINGS.bandMetres[1], 'On a 2D map, the highest 3D points used.'),
+  sweep_order: choice(['auto', ...SWEEP_ORDERS], 'auto', "The order in which a 2D LiDAR's rays were measured."),
+  time_offset: realOrAuto("Seconds added to the LiDARs' stamps, to put them on the odometry's clock.", {
+    min: -3,
+    max: 3,
+  }),
+  imu_acceleration_unit: choice(['auto', ...ACCELERATION_UNITS], 'auto', "The unit of the IMU's acceleration."),
+  imu_rate_unit: choice(['auto', ...RATE_UNITS], 'auto', "The unit of the IMU's rates."),
+  withhold_on_wrong_mount: flag(
+    true,
+    'Whether no pose is given while scans travel at an angle to the wheels. If false, odometry is set aside instead.',
+  ),
   search_deadline: real(2, 'Seconds that a search may take. It doubles, up to 8 times this, while that is too short.', {
     min: 0.01,
     max: 600,
@@ -57,6 +81,11 @@ export const settingsOf = (parameters: LocalizerParameters): LocalizerSettings =
   minRangeMetres: parameters.laser_min_range < 0 ? DEFAULT_SETTINGS.minRangeMetres : parameters.laser_min_range,
   maxRangeMetres: parameters.laser_max_range <= 0 ? DEFAULT_SETTINGS.maxRangeMetres : parameters.laser_max_range,
   bandMetres: [parameters.min_height, parameters.max_height],
+  sweepOrder: parameters.sweep_order,
+  timeOffsetSeconds: parameters.time_offset === 'auto' ? 'auto' : Number(parameters.time_offset),
+  accelerationUnit: parameters.imu_acceleration_unit,
+  rateUnit: parameters.imu_rate_unit,
+  withholdsOnWrongMount: parameters.withhold_on_wrong_mount,
 });
 
 function findConflict(parameters: LocalizerParameters): string | undefined {

@@ -5,6 +5,7 @@ import type { LocalScan } from '../../localizer/motion/lidar-odometry.js';
 import type { Estimate, LocalizerEvent, LocalizerMap, Sweep } from '../../localizer/types.js';
 import type { OccupancyGrid } from '../../map/map-source.js';
 import type { Scan } from '../../matching/matcher.js';
+import type { Health } from './health.js';
 
 /** A prepared map. The node closes it. */
 export interface NodeMap extends LocalizerMap {
@@ -33,7 +34,7 @@ export interface ScanRecord {
   readonly estimate: Estimate;
   /** All the time spent on it. */
   readonly ms: number;
-  /** Absent if it could not be used, as with a repeated stamp. */
+  /** With its times corrected. Absent if it could not be used, as with a repeated stamp. */
   readonly sweep?: Sweep;
   /** The places still in question. Call it before `scan` returns. */
   readonly hypotheses: () => Pose[];
@@ -47,4 +48,6 @@ export interface LocalizerObserver {
   scan(record: ScanRecord): void;
   /** The localizer's events, and each fault in the inputs when it appears. */
   event(event: LocalizerEvent): void;
+  /** Once a second, and when the run ends. */
+  health?(health: Health): void;
 }

@@ -9,12 +9,12 @@ import { PoseHistory } from '../pose-history.js';
 import { frameName } from '../tf-buffer.js';
 import type { NodeContext } from './node-context.js';
 import { SampleStream } from './sample-stream.js';
-import { SILENT_SECONDS } from './timeline.js';
+import { type SensorClock, SILENT_SECONDS } from './timeline.js';
 
 /** How long a scan may wait for its transforms. */
 export const HOLD_SECONDS = 0.5;
 /** Odometry this close to a scan is carried forward to it: waiting would cost more than it gains. */
-const CARRY_SECONDS = 0.025;
+export const CARRY_SECONDS = 0.025;
 /** Deep enough to lose nothing while one slow scan is matched. */
 const QUEUE_DEPTH = 100;
 
@@ -59,6 +59,10 @@ export class MotionInputs {
   /** What puts the odometry's stamps on the timeline. */
   get odometryShiftSeconds(): number {
     return this.odometry.clock.shiftSeconds;
+  }
+
+  get clocks(): Record<'odometry' | 'imu', SensorClock> {
+    return { odometry: this.odometry.clock, imu: this.imu.clock };
   }
 
   hasImuAt(stamp: number): boolean {

@@ -37,14 +37,19 @@ export class NodeContext {
     type: Type,
     qos: Qos,
     receive: (message: Messages[Type]) => void,
-  ): void {
-    if (topic === '') return;
+  ): Subscription | undefined {
+    if (topic === '') return undefined;
     const state = { topic, heard: false };
     const subscription = this.bus.subscribe(topic, type, qos, (message) => {
       state.heard = true;
       receive(message);
     });
-    this.subscriptions.set(this.own(subscription), state);
+    this.subscriptions.set(subscription, state);
+    return subscription;
+  }
+
+  unsubscribe(subscription: Subscription): void {
+    if (this.subscriptions.delete(subscription)) subscription.close();
   }
 
   /** Names a passing fault in the diagnostics for a while. There is one per `kind`, the latest. */
@@ -71,5 +76,6 @@ export class NodeContext {
 
   close(): void {
     for (const handle of this.handles.splice(0)) handle.close();
+    for (const subscription of this.subscriptions.keys()) subscription.close();
   }
 }

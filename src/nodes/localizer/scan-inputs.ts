@@ -1,17 +1,24 @@
 // LiDAR messages, from their arrival until their transforms are known.
 import { InputError } from '../../errors.js';
 import { toSeconds } from '../../formats/messages.js';
+import { metresBetween, type Pose, radiansBetween } from '../../geometry/pose.js';
+import { sweepSpan } from '../../localizer/deskew.js';
 import type { Sweep } from '../../localizer/types.js';
-import { SENSOR_QOS } from '../bus.js';
-import { decodeLidar, LASER_SCAN, type LidarMessage, POINT_CLOUD } from '../lidar-message.js';
-import { frameName } from '../tf-buffer.js';
-import { HOLD_SECONDS, type MotionInputs } from './motion-inputs.js';
+import { decodeLidar, type LidarMessage, type LidarReturns } from '../lidar-message.js';
+import type { TfChain } from '../tf-buffer.js';
+import { type HeardLidar, HeardLidars } from './heard-lidars.js';
+import { LidarTopics } from './lidar-topics.js';
+import { CARRY_SECONDS, HOLD_SECONDS, type MotionInputs } from './motion-inputs.js';
 import type { NodeContext } from './node-context.js';
 import { type SensorClock, SILENT_SECONDS, type StampVerdict } from './timeline.js';
 
 const MAX_HELD_SCANS = 32;
-const MAX_LIDARS = 32;
 const FRAMES_LISTED = 12;
+/** A mount that has changed by less, in metres and radians, stands still. */
+const STILL_MOUNT = 1e-4;
+/** No site has most of its surfaces further off than this, but a room has in centimetres or millimetres. */
+const MOST_USUAL_METRES = 100;
+const RANGES_SAMPLED = 15;
 
 export interface ReceivedScan {
   readonly headerStamp: number;
@@ -31,17 +38,8 @@ export interface ScanSink {
   scan(scan: ReceivedScan): void;
 }
 
-interface Lidar {
-  readonly topic: string;
-  readonly frame: string;
-  readonly isLaserScan: boolean;
-  readonly clock: SensorClock;
-  readonly firstHeardAt: number;
-  heardAt: number;
-}
-
 interface HeldScan {
-  readonly lidar: Lidar;
+  readonly lidar: HeardLidar;
   readonly message: LidarMessage;
   readonly verdict: StampVerdict;
   readonly headerStamp: number;
@@ -51,8 +49,8 @@ interface HeldScan {
 }
 
 export class ScanInputs {
-  private readonly topics: [topic: string, type: typeof LASER_SCAN | typeof POINT_CLOUD][] = [];
-  private readonly lidars: Lidar[] = [];
+  readonly topics: LidarTopics;
+  private readonly lidars: HeardLidars;
   private readonly held: HeldScan[] = [];
   /** Scans are ignored unless it is set. */
   active = false;
@@ -62,15 +60,22 @@ export class ScanInputs {
     private readonly motion: MotionInputs,
     private readonly sink: ScanSink,
   ) {
-    const { scan_topic, extra_scan_topics, points_topic, extra_points_topics } = context.parameters;
-    const named = (...topics: string[]): string[] => [...new Set(topics)].filter(Boolean);
-    for (const topic of named(scan_topic, ...extra_scan_topics)) this.topics.push([topic, LASER_SCAN]);
-    for (const topic of named(points_topic, ...extra_points_topics)) this.topics.push([topic, POINT_CLOUD]);
+    this.topics = new LidarTopics(context, (topic, message) => this.onScan(topic, message));
+    this.lidars = new HeardLidars(context, () => sink.planarMap());
   }
 
-  listen(): void {
-    for (const [topic, type] of this.topics)
-      this.context.subscribe(topic, type, SENSOR_QOS, (message) => this.onScan(topic, type === LASER_SCAN, message));
+  /** Of the LiDARs that are used. */
+  get clocks(): SensorClock[] {
+    return this.lidars.all.filter((lidar) => !this.lidars.betterTwinOf(lidar)).map(({ clock }) => clock);
+  }
+
+  /** Whether the scans can't fit this map, wherever the robot is. */
+  get areUnfit(): boolean {
+    return this.lacksClouds || this.lidars.all.some(({ isTooWide }) => isTooWide);
+  }
+
+  private get lacksClouds(): boolean {
+    return this.sink.planarMap() === false && this.lidars.all.every(({ holdsRanges }) => holdsRanges);
   }
 
   /** Passes on, in order, the scans that are ready or have waited long enough. */
@@ -83,28 +88,41 @@ export class ScanInputs {
   }
 
   problems(): string[] {
-    if (this.lidars.length === 0) return [`No scans yet on ${this.topics.map(([topic]) => topic).join(' or ')}.`];
-    if (this.sink.planarMap() === false && this.lidars.every(({ isLaserScan }) => isLaserScan))
+    const { all } = this.lidars;
+    if (all.length === 0) return [`No scans yet on ${this.topics.names.join(' or ')}.`];
+    if (this.lacksClouds)
       return ['A point map needs a 3D LiDAR, but only LaserScans arrive. Set points_topic, or use a 2D map.'];
     const now = this.context.steady.now();
-    return this.lidars
+    return all
       .filter(({ heardAt }) => now - heardAt > SILENT_SECONDS)
       .map(({ clock, heardAt }) => `No scans on ${clock.name} for ${(now - heardAt).toFixed(0)} s.`);
   }
 
-  private onScan(topic: string, isLaserScan: boolean, message: LidarMessage): void {
+  /** The topics that are left out as copies, which is no fault. */
+  copies(): string[] {
+    return this.lidars.all.flatMap((lidar) => {
+      const twin = this.lidars.betterTwinOf(lidar);
+      return twin
+        ? `${lidar.clock.name} is from the same LiDAR as ${twin.clock.name}, which suits the map better.`
+        : [];
+    });
+  }
+
+  private onScan(topic: string, message: LidarMessage): void {
     if (!this.active) return;
     const startedMs = performance.now();
-    const { timeline, steady } = this.context;
-    const lidar = this.lidarOf(topic, frameName(message.header.frame_id), isLaserScan);
-    lidar.heardAt = steady.now();
+    const lidar = this.lidars.hear(topic, message);
     const headerStamp = toSeconds(message.header.stamp);
-    const verdict = timeline.hearScan(lidar.clock, headerStamp);
+    const verdict = this.context.timeline.hearScan(lidar.clock, headerStamp);
     if (verdict === 'rewound') {
       this.releaseAll();
       this.motion.rewind();
       this.sink.rewound();
-    }
+    } else if (verdict === 'repeat' && headerStamp === 0)
+      this.context.fault(
+        `zero ${topic}`,
+        `Stamps on ${topic} are zero, so its scans are not used. Its driver must set them.`,
+      );
     this.motion.flush();
     const stamp = headerStamp + lidar.clock.shiftSeconds;
     const spentMs = performance.now() - startedMs;
@@ -112,42 +130,38 @@ export class ScanInputs {
     this.release();
   }
 
-  private lidarOf(topic: string, frame: string, isLaserScan: boolean): Lidar {
-    for (const lidar of this.lidars) if (lidar.topic === topic && lidar.frame === frame) return lidar;
-    const { timeline, steady } = this.context;
-    const name = this.lidars.some((other) => other.topic === topic) ? `${topic} (${frame})` : topic;
-    const lidar = { topic, frame, isLaserScan, clock: timeline.add(name), firstHeardAt: steady.now(), heardAt: 0 };
-    if (this.lidars.push(lidar) > MAX_LIDARS) timeline.remove(this.lidars.splice(0, 1)[0].clock);
-    return lidar;
+  private mayHaveBetterTwin({ holdsRanges }: HeardLidar): boolean {
+    const suitsMap = holdsRanges === (this.sink.planarMap() ?? true);
+    return !suitsMap && this.topics.mayHave(holdsRanges ? 'clouds' : 'ranges');
   }
 
-  /** A 3D LiDAR's driver often sends each sweep twice, as a cloud and as one ring. The map decides which is used. */
-  private mayHaveBetterTwin({ isLaserScan }: Lidar): boolean {
-    const wanted = (this.sink.planarMap() ?? true) ? LASER_SCAN : POINT_CLOUD;
-    return isLaserScan !== (wanted === LASER_SCAN) && this.topics.some(([, type]) => type === wanted);
+  private mountOf({ frame }: HeardLidar): TfChain | undefined {
+    return this.context.tf.chain(this.context.parameters.base_frame_id, frame);
   }
 
-  private hasBetterTwin(lidar: Lidar): boolean {
-    const isTwin = ({ frame, isLaserScan, heardAt }: Lidar): boolean =>
-      frame === lidar.frame && isLaserScan !== lidar.isLaserScan && lidar.heardAt - heardAt < SILENT_SECONDS;
-    return this.mayHaveBetterTwin(lidar) && this.lidars.some(isTwin);
+  /** By how much the end of a sweep is past all that tf has told of its mount. */
+  private mountLagSeconds({ lidar, stamp }: HeldScan, mount: TfChain): number {
+    return stamp + lidar.clock.spanSeconds - this.motion.odometryShiftSeconds - mount.newestStamp;
   }
 
-  private isDue({ lidar, verdict, stamp, arrivedAt }: HeldScan): boolean {
-    const { tf, parameters, steady } = this.context;
-    const waitedSeconds = steady.now() - arrivedAt;
-    if (verdict === 'repeat' || verdict === 'stray' || waitedSeconds >= HOLD_SECONDS) return true;
-    if (this.hasBetterTwin(lidar)) return true;
+  private isDue(scan: HeldScan): boolean {
+    const { lidar, verdict, stamp, arrivedAt } = scan;
+    const now = this.context.steady.now();
+    if (verdict === 'repeat' || verdict === 'stray' || now - arrivedAt >= HOLD_SECONDS) return true;
+    if (this.lidars.betterTwinOf(lidar)) return true;
+    const mount = this.mountOf(lidar);
     // Only a new LiDAR waits for its mount or its twin, or else it would go on delaying the others.
     const isNew = arrivedAt - lidar.firstHeardAt <= HOLD_SECONDS;
-    if (isNew && (this.mayHaveBetterTwin(lidar) || !tf.chain(parameters.base_frame_id, lidar.frame)))
-      return steady.now() - lidar.firstHeardAt > HOLD_SECONDS;
+    if (isNew && (this.mayHaveBetterTwin(lidar) || !mount) && now - lidar.firstHeardAt <= HOLD_SECONDS) return false;
+    const lagSeconds = mount ? this.mountLagSeconds(scan, mount) : 0;
+    // A mount that was sent once and has never moved is not coming again.
+    if (lagSeconds > CARRY_SECONDS && (lidar.mountMoves || lagSeconds < HOLD_SECONDS)) return false;
     return !this.motion.awaitsOdometry(stamp);
   }
 
   private passOnOldest(): void {
     const [scan] = this.held.splice(0, 1);
-    if (this.hasBetterTwin(scan.lidar)) return;
+    if (this.lidars.betterTwinOf(scan.lidar)) return;
     const { headerStamp, stamp, verdict } = scan;
     const startedMs = performance.now() - scan.spentMs;
     if (verdict === 'stray') this.sink.scan({ headerStamp, startedMs });
@@ -155,30 +169,67 @@ export class ScanInputs {
       this.sink.scan({ headerStamp, stamp, sweep: verdict === 'repeat' ? undefined : this.sweepOf(scan), startedMs });
   }
 
-  private sweepOf({ lidar, message, stamp }: HeldScan): Sweep | undefined {
+  private sweepOf(scan: HeldScan): Sweep | undefined {
+    const { lidar, stamp } = scan;
+    const mount = this.usableMountOf(scan);
+    const returns = mount && this.decode(scan);
+    if (!mount || !returns) return undefined;
+    lidar.clock.spanSeconds = Math.max(0, sweepSpan(returns)[1]);
+    const tfStamp = stamp - this.motion.odometryShiftSeconds;
+    const mountAt = (offsetSeconds: number): Pose => mount.at(tfStamp + offsetSeconds, CARRY_SECONDS);
+    const baseFromSensorAt = lidar.mountMoves ? mountAt : undefined;
+    return { ...returns, stamp, name: lidar.clock.name, baseFromSensor: mountAt(0), baseFromSensorAt };
+  }
+
+  private usableMountOf(scan: HeldScan): TfChain | undefined {
     const { context } = this;
-    const base = context.parameters.base_frame_id;
-    const mount = context.tf.chain(base, lidar.frame);
+    const { lidar } = scan;
+    const mount = this.mountOf(lidar);
+    const link = `from ${context.parameters.base_frame_id} to "${lidar.frame}", the frame of ${lidar.topic},`;
     if (!mount) {
       const known = context.tf.frames().slice(0, FRAMES_LISTED).join(', ') || 'no frames';
-      context.fault(
-        lidar.clock.name,
-        `No transform from ${base} to "${lidar.frame}", the frame of ${lidar.topic}, so its scans are not used. ` +
-          `Publish one, or check base_frame_id. tf has ${known}.`,
-      );
+      const cure = `Publish one, or check base_frame_id. tf has ${known}.`;
+      context.fault(lidar.clock.name, `No transform ${link} so its scans are not used. ${cure}`);
       return undefined;
     }
     context.mended(lidar.clock.name);
+    lidar.mountMoves = mount.newestStamp < Infinity && (lidar.mountMoves || hasMoved(mount));
+    if (!lidar.mountMoves || this.mountLagSeconds(scan, mount) <= CARRY_SECONDS) return mount;
+    const text = `The transform ${link} moves and is over ${HOLD_SECONDS} s late, so its scans are not used.`;
+    if (context.steady.now() - scan.arrivedAt >= HOLD_SECONDS) context.fault(`late ${lidar.clock.name}`, text);
+    return undefined;
+  }
+
+  private decode({ lidar, message }: HeldScan): LidarReturns | undefined {
+    const [{ context }, { topic }] = [this, lidar];
     try {
-      const { points, offsetSeconds, planar } = decodeLidar(message);
-      if (points.length === 0) context.fault(`empty ${lidar.topic}`, `Scans on ${lidar.topic} have no returns.`);
-      lidar.clock.spanSeconds = Math.max(0, offsetSeconds?.[offsetSeconds.length - 1] ?? 0);
-      const baseFromSensor = mount.at(stamp - this.motion.odometryShiftSeconds);
-      return { stamp, points, offsetSeconds, baseFromSensor, planar };
+      const returns = decodeLidar(message);
+      lidar.isTooWide = isTooWide(returns.points);
+      if (returns.points.length === 0) context.fault(`empty ${topic}`, `Scans on ${topic} have no returns.`);
+      else if (lidar.isTooWide)
+        context.fault(
+          `unit ${topic}`,
+          `Most ranges on ${topic} are over ${MOST_USUAL_METRES}, so their unit is likely not metres.`,
+        );
+      return returns;
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      context.fault(`bad ${lidar.topic}`, `Scans on ${lidar.topic} can't be read: ${error.message}.`);
+      context.fault(`bad ${topic}`, `Scans on ${topic} can't be read: ${error.message}.`);
       return undefined;
     }
   }
+}
+
+function hasMoved(mount: TfChain): boolean {
+  const [oldest, newest] = [mount.at(-Infinity), mount.at(Infinity)];
+  return metresBetween(oldest, newest) + radiansBetween(oldest, newest) > STILL_MOUNT;
+}
+
+function isTooWide(points: Float32Array): boolean {
+  let far = 0;
+  for (let i = 0; i < RANGES_SAMPLED; i++) {
+    const at = 3 * Math.floor((i * points.length) / 3 / RANGES_SAMPLED);
+    if (points[at] ** 2 + points[at + 1] ** 2 > MOST_USUAL_METRES ** 2) far++;
+  }
+  return far > RANGES_SAMPLED / 2;
 }

@@ -1,5 +1,6 @@
 // Puts every sensor's stamps on one clock, the leading LiDAR's, and notices when that clock is set back.
 import { REWIND_SECONDS } from '../pose-history.js';
+import { Cadence } from './cadence.js';
 import type { SteadyClock } from './steady-clock.js';
 
 /** Transport delays explain less than this. Stamps further apart come from different clocks. */
@@ -21,6 +22,7 @@ export type StampVerdict = 'usable' | 'repeat' | 'stray' | 'rewound';
 
 /** What is known of the clock behind one stream of messages. Times named `...At` are on the steady clock. */
 export class SensorClock {
+  readonly cadence = new Cadence();
   newestStamp = -Infinity;
   heardAt = -Infinity;
   /** Added to its stamps, it puts them on the timeline. */
@@ -83,6 +85,7 @@ export class Timeline {
     const rewound = step < 0 || (!clock.onTimeline && stamp < this.newest.stamp - OTHER_CLOCK_SECONDS);
     if (rewound) this.newest.stamp = -Infinity;
     this.oddStamp = NaN;
+    clock.cadence.add(step);
     clock.newestStamp = stamp;
     clock.heardAt = now;
     clock.onTimeline = true;
@@ -99,6 +102,7 @@ export class Timeline {
       return 'repeat';
     }
     if (step < 0 || step > OTHER_CLOCK_SECONDS) clock.onTimeline = false;
+    clock.cadence.add(step);
     clock.newestStamp = stamp;
     clock.heardAt = this.steady.now();
     if (!clock.onTimeline) this.compare(clock, false);

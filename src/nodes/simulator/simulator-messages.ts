@@ -1,10 +1,20 @@
 // Simulated readings as the messages that Gazebo's sensors send.
 import { toPoseMessage, toVector3 } from '../../formats/conversions.js';
-import type { Header, Imu, LaserScan, Odometry, PointCloud2 } from '../../formats/messages.js';
+import type {
+  Header,
+  Imu,
+  LaserScan,
+  LivoxScan,
+  MultiEchoLaserScan,
+  Odometry,
+  PointCloud,
+  PointCloud2,
+  Vector3,
+} from '../../formats/messages.js';
 import { datatypeOf } from '../../formats/point-cloud2.js';
 import { diagonalMatrix } from '../../geometry/matrix.js';
 import type { ImuMeasurement } from '../../sim/imu.js';
-import type { LidarSweep } from '../../sim/lidar.js';
+import { type LidarSweep, sweepPoints } from '../../sim/lidar.js';
 import { angleStep, levelRing, type LidarSpec } from '../../sim/lidar-spec.js';
 import type { OdometryMeasurement } from '../../sim/wheel-odometry.js';
 
@@ -24,9 +34,14 @@ const NOT_MEASURED = diagonalMatrix([-1, 0, 0]);
 /** Nominal, as drivers give it: the wheels say nothing of height, roll or pitch. */
 const WHEEL_COVARIANCE = diagonalMatrix([1e-3, 1e-3, 1e6, 1e6, 1e6, 1e-3]);
 
-export function laserScanMessage(header: Header, spec: LidarSpec, sweep: LidarSweep): LaserScan {
+export function laserScanMessage(
+  header: Header,
+  spec: LidarSpec,
+  sweep: LidarSweep,
+  ring = levelRing(spec),
+): LaserScan {
   const { count, min } = spec.azimuths;
-  const first = levelRing(spec) * count;
+  const first = ring * count;
   // slam_toolbox works the ray count out from these three, as they are after rounding to float32.
   const [angleMin, increment] = [min, angleStep(spec.azimuths)].map(Math.fround);
   return {
@@ -34,7 +49,8 @@ export function laserScanMessage(header: Header, spec: LidarSpec, sweep: LidarSw
     angle_min: angleMin,
     angle_max: angleMin + (count - 1) * increment,
     angle_increment: increment,
-    time_increment: count > 1 ? sweep.offsetSeconds[1] - sweep.offsetSeconds[0] : 0,
+    // Positive whichever way the beam turns, as drivers have it.
+    time_increment: count > 1 ? Math.abs(sweep.offsetSeconds[1] - sweep.offsetSeconds[0]) : 0,
     scan_time: 1 / spec.rateHz,
     range_min: spec.minRangeMetres,
     range_max: spec.maxRangeMetres,
@@ -71,6 +87,38 @@ export function pointCloudMessage(header: Header, sweep: LidarSweep): PointCloud
     row_step: width * POINT_BYTES,
     data,
     is_dense: dense,
+  };
+}
+
+/** A ray with no return has no echo. */
+export function multiEchoMessage(scan: LaserScan): MultiEchoLaserScan {
+  const echoesOf = (values: Float32Array): MultiEchoLaserScan['ranges'] =>
+    Array.from(scan.ranges, (range, ray) => ({ echoes: values.slice(ray, ray + Number(Number.isFinite(range))) }));
+  return { ...scan, ranges: echoesOf(scan.ranges), intensities: echoesOf(scan.intensities) };
+}
+
+const pointAt = (points: Float32Array, i: number): Vector3 => ({
+  x: points[3 * i],
+  y: points[3 * i + 1],
+  z: points[3 * i + 2],
+});
+
+export function listedCloudMessage(header: Header, sweep: LidarSweep): PointCloud {
+  const { points, offsetSeconds: values } = sweepPoints(sweep);
+  return { header, points: Array.from(values, (_, i) => pointAt(points, i)), channels: [{ name: 'stamps', values }] };
+}
+
+export function livoxMessage(header: Header, sweep: LidarSweep): LivoxScan {
+  const { points, offsetSeconds } = sweepPoints(sweep);
+  return {
+    header,
+    timebase: BigInt(header.stamp.sec) * 1_000_000_000n + BigInt(header.stamp.nanosec),
+    point_num: offsetSeconds.length,
+    lidar_id: 0,
+    rsvd: new Uint8Array(3),
+    points: Array.from(offsetSeconds, (seconds, i) => {
+      return { offset_time: Math.round(1e9 * seconds), ...pointAt(points, i), reflectivity: 0, tag: 0, line: 0 };
+    }),
   };
 }
 

@@ -7,7 +7,8 @@ import {
   type TransformStamped,
   type Twist,
 } from '../../formats/messages.js';
-import { type Pose, toPlanar } from '../../geometry/pose.js';
+import { type Pose, scale, toPlanar } from '../../geometry/pose.js';
+import { DEGREE, GRAVITY } from '../../geometry/scalars.js';
 import { commandDriver, DrivenRobot } from '../../sim/driven-robot.js';
 import type { Reading, Simulation } from '../../sim/simulation.js';
 import {
@@ -20,7 +21,9 @@ import {
   SENSOR_QOS,
   type Subscription,
 } from '../bus.js';
-import { imuMessage, laserScanMessage, odometryMessage, pointCloudMessage } from './simulator-messages.js';
+import { LidarDriver, type Mount, TURRET_LAG_SECONDS } from './lidar-driver.js';
+import type { Quirks } from './quirks.js';
+import { imuMessage, odometryMessage } from './simulator-messages.js';
 import type { SimulatorParameters } from './simulator-parameters.js';
 
 export const TICK_SECONDS = 0.01;
@@ -29,9 +32,7 @@ const LATE_SECONDS = 0.2;
 /** Another's clock that moves by more than this in a tick has been set. */
 const JUMP_SECONDS = 2;
 
-export const SIMULATOR_TOPICS = {
-  scan: 'sensor_msgs/msg/LaserScan',
-  points: 'sensor_msgs/msg/PointCloud2',
+const TOPICS = {
   imu: 'sensor_msgs/msg/Imu',
   odom: 'nav_msgs/msg/Odometry',
   ground_truth: 'geometry_msgs/msg/PoseStamped',
@@ -39,12 +40,13 @@ export const SIMULATOR_TOPICS = {
   tf_static: 'tf2_msgs/msg/TFMessage',
 } as const satisfies Record<string, MessageType>;
 
-type Publishers = { [Topic in keyof typeof SIMULATOR_TOPICS]: Publisher<Messages[(typeof SIMULATOR_TOPICS)[Topic]]> };
+type Publishers = { [Topic in keyof typeof TOPICS]: Publisher<Messages[(typeof TOPICS)[Topic]]> };
 
 export interface SimulatorNodeOptions {
   readonly bus: Bus;
   readonly parameters: SimulatorParameters;
   readonly simulation: Simulation;
+  readonly quirks: Quirks;
   /** Paces `/clock`, in seconds. The node's own clock can't, since it may be following `/clock`. */
   readonly stopwatch: () => number;
   /** What `/clock` starts at. */
@@ -56,6 +58,8 @@ export interface SimulatorNodeOptions {
 /** Publishes a simulation's readings as time passes, and takes velocity commands and teleports. */
 export class SimulatorNode implements BusNode {
   private readonly publishers: Publishers;
+  private readonly lidar: LidarDriver;
+  private delayed: { readonly dueSeconds: number; readonly send: () => void }[] = [];
   private readonly clock?: Publisher<Messages['rosgraph_msgs/msg/Clock']>;
   private whileActive: Handle[] = [];
   private commands?: { readonly subscription: Subscription; readonly stamped: boolean; heard: boolean };
@@ -65,19 +69,20 @@ export class SimulatorNode implements BusNode {
   private lastTick = 0;
 
   constructor(private readonly options: SimulatorNodeOptions) {
-    const { bus, parameters, firstStamp } = options;
+    const { bus, parameters, simulation, quirks, firstStamp } = options;
     this.epoch = firstStamp;
-    // A reliable publisher reaches reliable and best-effort subscribers alike.
-    const entries = Object.entries(SIMULATOR_TOPICS).map(([topic, type]) => [
+    this.lidar = new LidarDriver(bus, simulation, parameters.lidar_frame_id, quirks);
+    const entries = Object.entries(TOPICS).map(([topic, type]) => [
       topic,
-      bus.publisher(
-        topic,
-        type,
-        topic === 'tf_static' ? LATCHED_QOS : { ...DEFAULT_QOS, depth: topic === 'points' ? 2 : 50 },
-      ),
+      bus.publisher(topic, type, topic === 'tf_static' ? LATCHED_QOS : { ...DEFAULT_QOS, depth: 50 }),
     ]);
     this.publishers = Object.fromEntries(entries) as Publishers;
     if (parameters.publish_clock) this.clock = bus.publisher('/clock', 'rosgraph_msgs/msg/Clock', DEFAULT_QOS);
+  }
+
+  /** The type of each topic that it publishes, but for the clock. */
+  get topics(): Record<string, MessageType> {
+    return { ...this.lidar.topics, ...TOPICS };
   }
 
   activate(): void {
@@ -92,14 +97,8 @@ export class SimulatorNode implements BusNode {
         this.teleport(fromPoseMessage(pose)),
       ),
     ];
-    const header = this.header(this.runSeconds, parameters.base_frame_id);
-    const mounts = [
-      transform(header, parameters.lidar_frame_id, simulation.baseFromSensor),
-      transform(header, parameters.imu_frame_id, simulation.baseFromImu),
-    ];
-    this.publishers.tf_static.publish({
-      transforms: mounts.filter((mount) => mount.child_frame_id !== header.frame_id),
-    });
+    const mounts: Mount[] = [...this.lidar.fixedMounts(), [parameters.imu_frame_id, simulation.baseFromImu]];
+    this.publishers.tf_static.publish(this.mountMessage(this.runSeconds, mounts));
   }
 
   deactivate(): void {
@@ -110,7 +109,7 @@ export class SimulatorNode implements BusNode {
 
   async close(): Promise<void> {
     this.deactivate();
-    for (const publisher of [...Object.values(this.publishers), this.clock]) publisher?.close();
+    for (const publisher of [...Object.values(this.publishers), this.lidar, this.clock]) publisher?.close();
     await this.options.release();
   }
 
@@ -127,18 +126,41 @@ export class SimulatorNode implements BusNode {
       else this.runSeconds += passed;
     }
     for (const reading of simulation.until(this.runSeconds)) this.publish(reading);
+    const due = this.delayed.filter(({ dueSeconds }) => dueSeconds <= this.runSeconds);
+    if (due.length > 0) this.delayed = this.delayed.filter((entry) => !due.includes(entry));
+    for (const { send } of due) send();
+  }
+
+  private sendAfter(seconds: number, send: () => void): void {
+    if (seconds > 0) this.delayed.push({ dueSeconds: this.runSeconds + seconds, send });
+    else send();
+  }
+
+  private mountMessage(runSeconds: number, mounts: readonly Mount[]): Messages['tf2_msgs/msg/TFMessage'] {
+    const header = this.header(runSeconds, this.options.parameters.base_frame_id);
+    return {
+      transforms: mounts.flatMap(([frame, pose]) => (frame === header.frame_id ? [] : transform(header, frame, pose))),
+    };
   }
 
   private publish(reading: Reading): void {
-    const { parameters, simulation } = this.options;
-    const { scan, points, imu, odom, tf, ground_truth } = this.publishers;
+    const { parameters, simulation, quirks } = this.options;
+    const { imu, odom, tf, ground_truth } = this.publishers;
     const headerIn = (frame: string): Header => this.header(reading.stamp, frame);
     switch (reading.kind) {
       case 'imu':
-        return offer(imu, () => imuMessage(headerIn(parameters.imu_frame_id), reading));
+        return offer(imu, () =>
+          imuMessage(headerIn(parameters.imu_frame_id), {
+            angularVelocity: scale(reading.angularVelocity, quirks['imu-in-degrees'] ? 1 / DEGREE : 1),
+            linearAcceleration: scale(reading.linearAcceleration, quirks['imu-in-g'] ? 1 / GRAVITY : 1),
+          }),
+        );
       case 'odometry': {
         const header = headerIn(parameters.odom_frame_id);
         offer(tf, () => ({ transforms: [transform(header, parameters.base_frame_id, reading.odomFromBase)] }));
+        const mounts = this.lidar.movingMountsAt(reading.stamp);
+        if (mounts.length > 0)
+          this.sendAfter(TURRET_LAG_SECONDS, () => tf.publish(this.mountMessage(reading.stamp, mounts)));
         return offer(odom, () => odometryMessage(header, parameters.base_frame_id, reading));
       }
       case 'truth':
@@ -149,10 +171,9 @@ export class SimulatorNode implements BusNode {
       case 'sweep': {
         const { spec } = simulation.lidar;
         const late = !this.clock && this.runSeconds - reading.stamp > 1 / spec.rateHz + LATE_SECONDS;
-        if (late || !(scan.hasSubscribers() || points.hasSubscribers())) return;
-        const [header, sweep] = [headerIn(parameters.lidar_frame_id), reading.cast()];
-        offer(points, () => pointCloudMessage(header, sweep));
-        return offer(scan, () => laserScanMessage(header, spec, sweep));
+        if (late) return;
+        const send = this.lidar.capture(reading, (seconds, frame) => this.header(seconds, frame));
+        return this.sendAfter(this.lidar.delaySeconds, send);
       }
     }
   }

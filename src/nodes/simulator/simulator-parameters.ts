@@ -1,5 +1,5 @@
 import { LIDAR_BACKENDS } from '../../sim/tracer.js';
-import { choice, flag, integer, type ParametersOf, real, reals, text } from '../parameters.js';
+import { choice, flag, integer, type ParametersOf, real, reals, text, texts } from '../parameters.js';
 
 export const SIMULATOR_PARAMETERS = {
   world: text('', 'An SDF world, a mesh or an occupancy map. The bundled warehouse if empty.'),
@@ -18,6 +18,10 @@ export const SIMULATOR_PARAMETERS = {
   noise: flag(true, 'Whether the LiDAR, the IMU and the wheels have errors.'),
   fog_visibility: real(0, 'How far one can see, in metres. 0 is clear air.', { min: 0 }),
   rain_rate: real(0, 'Rain, in mm an hour.', { min: 0, max: 1000 }),
+  quirks: texts(
+    [],
+    'What real drivers do and people get wrong, to be done on purpose, such as `clockwise` or `late=0.15`.',
+  ),
   seed: integer(1, 'Seeds all noise.', { min: 0, max: 2 ** 32 - 1 }),
   cmd_vel_timeout: real(0.5, 'Seconds after the last `cmd_vel` at which the robot stops.', { min: 0.02 }),
   publish_clock: flag(true, "Publishes `/clock` and stamps by it. If false, stamps come from the node's own clock."),

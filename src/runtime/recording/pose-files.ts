@@ -5,7 +5,7 @@ import { tumLine } from '../../formats/tum.js';
 import { writingTo } from '../../formats/writing.js';
 import type { ScanRecord } from '../../nodes/localizer/localizer-ports.js';
 import type { OutputFolder } from './output-folder.js';
-import type { Recorder } from './recording.js';
+import type { RecorderFactory } from './recording.js';
 
 const CSV_HEADER = 'stamp,state,confidence,x,y,z,qx,qy,qz,qw,ms';
 const LINES_PER_WRITE = 256;
@@ -37,19 +37,28 @@ function csvRow({ stamp, estimate: { state, confidence, motion }, ms }: ScanReco
   return [stamp.toFixed(6), state, confidence, ...cells, ms.toFixed(4)].join(',');
 }
 
-export function poseFiles(folder: OutputFolder): Recorder {
-  const csv = new LineFile(folder, 'poses.csv');
-  const tum = new LineFile(folder, 'trajectory.tum');
-  csv.add(CSV_HEADER);
-  return {
-    scan(record) {
-      const { stamp, estimate, sweep } = record;
-      csv.add(csvRow(record));
-      if (estimate.motion && sweep) tum.add(tumLine({ stamp, pose: estimate.motion.mapFromBase }));
-    },
-    finish() {
-      csv.flush();
-      tum.flush();
-    },
+/** A spreadsheet must not take a name for a formula. */
+const csvText = (text: string): string =>
+  /^\w[\w/.-]*$/.test(text) ? text : `"${text.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"`;
+
+/** Poses that are not the base's name their frame: in a last column, and in a comment. */
+export const poseFiles =
+  (ownFrame?: string): RecorderFactory =>
+  (folder) => {
+    const csv = new LineFile(folder, 'poses.csv');
+    const tum = new LineFile(folder, 'trajectory.tum');
+    const [frameHeader, frameCell] = ownFrame === undefined ? ['', ''] : [',frame', `,${csvText(ownFrame)}`];
+    csv.add(CSV_HEADER + frameHeader);
+    if (ownFrame !== undefined) tum.add(`# poses of the LiDAR's own frame ${JSON.stringify(ownFrame)}`);
+    return {
+      scan(record) {
+        const { stamp, estimate, sweep } = record;
+        csv.add(csvRow(record) + frameCell);
+        if (estimate.motion && sweep) tum.add(tumLine({ stamp, pose: estimate.motion.mapFromBase }));
+      },
+      finish() {
+        csv.flush();
+        tum.flush();
+      },
+    };
   };
-}

@@ -30,6 +30,7 @@ export async function record(
     await run({
       scan: (scan) => recorders.forEach((recorder) => recorder.scan?.(scan)),
       event: (event) => recorders.forEach((recorder) => recorder.event?.(event)),
+      health: (health) => recorders.forEach((recorder) => recorder.health?.(health)),
     });
     for (const recorder of recorders) await recorder.finish?.();
     folder.commit();

@@ -13,8 +13,8 @@ import type { Log } from '../../log.js';
 import { decodeLidar, type LidarMessage, type LidarReturns, returnsOf } from '../../nodes/lidar-message.js';
 import { frameName } from '../../nodes/tf-buffer.js';
 import type { Searcher } from '../search/searcher.js';
-import { firstMessage, robotAbove, surveyFrames } from './bag-frames.js';
-import { chooseLidars, chooseTfTopics } from './bag-topics.js';
+import { robotAbove } from './bag-frames.js';
+import { surveyLidars } from './bag-lidars.js';
 
 /** Where the sensor's height is unknown, a 2D map is taken to show what is about level with it. */
 const UNMOUNTED_SETTINGS: LocalizerSettings = { ...DEFAULT_SETTINGS, bandMetres: [-0.1, 0.4] };
@@ -66,11 +66,9 @@ async function* locateBag(path: string, options: LocateOptions): AsyncGenerator<
   const bag = await openBag(path, { log });
   try {
     const source = { bag, path, log };
-    const lidars = chooseLidars(source, scanTopics, searcher.matcher.planar);
-    const tfTopics = chooseTfTopics(source, lidars[0]);
-    const firstScans = [];
-    for (const lidar of tfTopics.length > 0 ? lidars : []) firstScans.push(await firstMessage(source, lidar));
-    const { tf } = await surveyFrames(source, tfTopics, firstScans);
+    const survey = await surveyLidars(source, { names: scanTopics, planarMap: searcher.matcher.planar });
+    const [{ tf }, lidars] = [survey, survey.lidars.map(({ topic }) => topic)];
+    for (const reason of survey.unused) log.info(`Left out: ${reason}`);
     onCount?.(lidars.reduce((sum, { count }) => sum + count, 0));
     for await (const entry of bag.messages(lidars.map(({ name }) => name))) {
       const message = entry.message as LidarMessage;

@@ -1,26 +1,15 @@
 // Works out from a bag, and from what the user said, how to set up the localizer for it.
 import { InputError } from '../../errors.js';
 import type { BagTopic } from '../../formats/bag/bag.js';
-import { toTransformMessage } from '../../formats/conversions.js';
-import { toTime, type TransformStamped } from '../../formats/messages.js';
-import { IDENTITY } from '../../geometry/pose.js';
-import { LASER_SCAN, POINT_CLOUD } from '../../nodes/lidar-message.js';
+import type { TransformStamped } from '../../formats/messages.js';
+import { holdsRanges } from '../../nodes/lidar-message.js';
 import type { LocalizerParameters } from '../../nodes/localizer/localizer-parameters.js';
 import { frameName, type TfBuffer } from '../../nodes/tf-buffer.js';
-import type { FirstMessage, RobotFrames } from './bag-frames.js';
-import { firstMessage, isWorldFrame, movingRobots, robotAbove, surveyFrames } from './bag-frames.js';
+import { firstMessage, isBaseFrame, isWorldName, movingRobots, robotAbove, type RobotFrames } from './bag-frames.js';
+import { surveyLidars } from './bag-lidars.js';
+import { type GivenMount, placeLidars } from './bag-mounts.js';
 import type { NamedBag, Role } from './bag-topics.js';
-import {
-  candidatesFor,
-  chooseCompanion,
-  chooseLidars,
-  chooseTfTopics,
-  findTopic,
-  IMU,
-  LIDAR,
-  namedTopic,
-  ODOMETRY,
-} from './bag-topics.js';
+import { candidatesFor, chooseCompanion, findTopic, IMU, LIDAR, namedTopic, ODOMETRY } from './bag-topics.js';
 
 /** What is left out is found in the bag. An empty name turns that input off. */
 export interface BagChoices {
@@ -29,6 +18,7 @@ export interface BagChoices {
   readonly odomTopic?: string;
   readonly baseFrame?: string;
   readonly odomFrame?: string;
+  readonly mounts?: readonly GivenMount[];
 }
 
 /** The choices beat the parameter file, and both beat what is found in the bag. */
@@ -48,6 +38,14 @@ export interface ReplayPlan {
   readonly companions: readonly BagTopic[];
   readonly tfTopics: readonly BagTopic[];
   readonly statics: TransformStamped[];
+  /** These replace any transform that the bag has for the same frames. */
+  readonly mounts: TransformStamped[];
+  /** Whether the poses are the LiDAR's own, since nothing says where it is on the base. */
+  readonly givesLidarPose: boolean;
+  /** The topics whose messages take their log times as stamps. */
+  readonly unstamped: readonly string[];
+  /** What is known of the run's health before it starts. */
+  readonly findings: Record<'unused' | 'corrected' | 'problems', readonly string[]>;
   readonly isWorld: (frame: string) => boolean;
   /** The log time of the first scan. */
   readonly startSeconds: number;
@@ -76,13 +74,13 @@ function namedInFile(
 
 async function chooseOdometry(
   source: NamedBag,
-  lidar: BagTopic,
+  lidars: readonly BagTopic[],
   isWorld: (frame: string) => boolean,
 ): Promise<BagTopic | undefined> {
   const candidates: BagTopic[] = [];
   for (const topic of candidatesFor(source, ODOMETRY))
     if (!isWorld((await firstMessage(source, topic)).frame) && !/truth/.test(topic.name)) candidates.push(topic);
-  return chooseCompanion(source, ODOMETRY, lidar, candidates);
+  return chooseCompanion(source, ODOMETRY, lidars, candidates);
 }
 
 function findRobot(source: NamedBag, setup: ReplaySetup, tf: TfBuffer, lidarFrame: string): RobotFrames {
@@ -96,49 +94,36 @@ function findRobot(source: NamedBag, setup: ReplaySetup, tf: TfBuffer, lidarFram
   const base = named(choices.baseFrame, '--base-frame', 'base_frame_id') || undefined;
   let found = robotAbove(tf, base ?? lidarFrame);
   const robots = movingRobots(tf);
-  if (base === undefined && found.odom === undefined && robots.length === 1) [found] = robots;
+  if (base === undefined && found.odom === undefined) {
+    const fallback =
+      tf.frames().find(isBaseFrame) ?? (choices.mounts?.length ? setup.parameters.base_frame_id : undefined);
+    if (robots.length === 1) [found] = robots;
+    else if (robots.length === 0 && fallback && !isBaseFrame(found.base)) found = robotAbove(tf, fallback);
+  }
   return { base: base ?? found.base, odom: named(choices.odomFrame, '--odom-frame', 'odom_frame_id') ?? found.odom };
-}
-
-/** A lone LiDAR that tf does not place is taken to be the base, which is true of the poses that result. */
-function assumeMount(
-  source: NamedBag,
-  tf: TfBuffer,
-  base: string,
-  lidars: readonly FirstMessage[],
-): TransformStamped[] {
-  const loose = lidars.filter(({ frame }) => !tf.chain(base, frame));
-  if (loose.length === 0) return [];
-  const { frame } = loose[0];
-  if (lidars.some((lidar) => lidar.frame !== frame))
-    throw new InputError(`${source.path}: no transform from ${base} to ${frame}; name one LiDAR with --scan-topic`);
-  source.log.warn(`No transform from ${base} to ${frame} in the bag, so the LiDAR is taken to be at the base.`);
-  const root = tf.ancestry(frame).at(-1) ?? frame;
-  const transform = toTransformMessage(tf.chain(frame, root)?.at(0) ?? IDENTITY);
-  return [{ header: { stamp: toTime(0), frame_id: base }, child_frame_id: root, transform }];
 }
 
 export async function planReplay(source: NamedBag, setup: ReplaySetup, planarMap: boolean): Promise<ReplayPlan> {
   const { parameters: given, choices } = setup;
   const topicsInFile = (role: Role, ...names: (keyof LocalizerParameters)[]): string[] =>
     namedInFile(source, setup, (name) => findTopic(source, role, name) !== undefined, ...names);
-  const isWorld = (frame: string): boolean =>
-    frame === given.global_frame_id || (isWorldFrame(frame) && frame !== choices.odomFrame);
+  const mayBeWorld = (frame: string): boolean =>
+    frame === given.global_frame_id || (isWorldName(frame) && frame !== choices.odomFrame);
   const scanTopics =
     choices.scanTopics ?? topicsInFile(LIDAR, 'scan_topic', 'points_topic', 'extra_scan_topics', 'extra_points_topics');
-  const lidars = chooseLidars(source, scanTopics.filter(Boolean), planarMap);
-  const firstScans: FirstMessage[] = [];
-  for (const lidar of lidars) firstScans.push(await firstMessage(source, lidar));
-  const tfTopics = chooseTfTopics(source, lidars[0]);
-  const { tf, statics } = await surveyFrames(source, tfTopics, firstScans, isWorld);
-  let { base, odom } = findRobot(source, setup, tf, firstScans[0].frame);
+  const mounted = choices.mounts?.flatMap(({ frame }) => frame ?? []);
+  const survey = await surveyLidars(source, { names: scanTopics.filter(Boolean), planarMap, mayBeWorld, mounted });
+  const { tf, isWorld } = survey;
+  const lidars = survey.lidars.map(({ topic }) => topic);
+  const frames = survey.lidars.map(({ frame }) => frame);
+  let { base, odom } = findRobot(source, setup, tf, frames.find((frame) => !mounted?.includes(frame)) ?? frames[0]);
 
   const imuTopic = choices.imuTopic ?? topicsInFile(IMU, 'imu_topic').at(0);
   const odomTopic = choices.odomTopic ?? (odom ? undefined : topicsInFile(ODOMETRY, 'odom_topic').at(0));
   let imu = imuTopic ? namedTopic(source, IMU, imuTopic) : undefined;
-  if (imuTopic === undefined) imu = chooseCompanion(source, IMU, lidars[0]);
+  if (imuTopic === undefined) imu = chooseCompanion(source, IMU, lidars);
   let odometry = odomTopic ? namedTopic(source, ODOMETRY, odomTopic) : undefined;
-  if (odomTopic === undefined && !odom) odometry = await chooseOdometry(source, lidars[0], isWorld);
+  if (odomTopic === undefined && !odom) odometry = await chooseOdometry(source, lidars, isWorld);
   if (odometry) {
     const { childFrame } = await firstMessage(source, odometry);
     if (!choices.baseFrame && childFrame && !tf.chain(base, childFrame)) base = childFrame;
@@ -146,27 +131,47 @@ export async function planReplay(source: NamedBag, setup: ReplaySetup, planarMap
   if (odomTopic !== undefined || odometry) odom = '';
   const odometryFrom = odometry?.name ?? (odom ? `tf (${odom})` : 'none');
   const scanNames = lidars.map(({ name }) => name).join(' and ');
+  const { transforms: mounts, looseFrame } = placeLidars(source.path, tf, base, frames, choices.mounts ?? []);
+  const companions = [imu, odometry].flatMap((topic) => topic ?? []);
+  const unstamped = survey.lidars.filter(({ isUnstamped }) => isUnstamped).map(({ topic }) => topic.name);
+  for (const topic of companions) if ((await firstMessage(source, topic)).isUnstamped) unstamped.push(topic.name);
+  const looseText =
+    `No transform from ${base} to ${looseFrame} in the bag, so the poses are those of ${looseFrame}, the LiDAR's ` +
+    `frame, and not of ${base}. --mount can give it.`;
 
-  const namesOf = (type: string): string[] => lidars.filter((lidar) => lidar.type === type).map(({ name }) => name);
+  const namesOf = (ranges: boolean): string[] =>
+    lidars.flatMap(({ name, type }) => (holdsRanges(type) === ranges ? name : []));
+  const framePart = looseFrame === undefined ? `Base: ${base}` : `Poses of: ${looseFrame}, the LiDAR's own frame`;
   return {
     parameters: {
       ...given,
-      base_frame_id: base,
+      base_frame_id: looseFrame ?? base,
       odom_frame_id: odom ?? given.odom_frame_id,
       tf_broadcast: false,
       scan_topic: '',
       points_topic: '',
-      extra_scan_topics: namesOf(LASER_SCAN),
-      extra_points_topics: namesOf(POINT_CLOUD),
+      extra_scan_topics: namesOf(true),
+      extra_points_topics: namesOf(false),
       imu_topic: imu?.name ?? '',
       odom_topic: odometry?.name ?? '',
+      withhold_on_wrong_mount: given.withhold_on_wrong_mount && looseFrame === undefined,
     },
-    summary: `Scans: ${scanNames}. Base: ${base}. Odometry: ${odometryFrom}. IMU: ${imu?.name ?? 'none'}.`,
+    summary: `Scans: ${scanNames}. ${framePart}. Odometry: ${odometryFrom}. IMU: ${imu?.name ?? 'none'}.`,
     lidars,
-    companions: [imu, odometry].flatMap((topic) => topic ?? []),
-    tfTopics,
-    statics: [...statics, ...assumeMount(source, tf, base, firstScans)],
+    companions,
+    tfTopics: survey.tfTopics,
+    statics: survey.statics,
+    mounts,
+    givesLidarPose: looseFrame !== undefined,
+    unstamped,
+    findings: {
+      unused: survey.unused,
+      corrected: unstamped.map(
+        (name) => `Stamps on ${name} are zero or stuck, so the bag's log times are used instead.`,
+      ),
+      problems: looseFrame === undefined ? [] : [looseText],
+    },
     isWorld,
-    startSeconds: Math.min(...firstScans.map(({ logSeconds }) => logSeconds)),
+    startSeconds: Math.min(...survey.lidars.map(({ logSeconds }) => logSeconds)),
   };
 }

@@ -1,6 +1,14 @@
 // Plays a bag to the localizer node on the in-process bus, as fast as it goes.
 import { setImmediate } from 'node:timers/promises';
-import type { Messages, MessageType, TFMessage } from '../../formats/messages.js';
+import {
+  type Header,
+  type Messages,
+  type MessageType,
+  type TFMessage,
+  toSeconds,
+  toTime,
+  type TransformStamped,
+} from '../../formats/messages.js';
 import type { BlankMap } from '../../matching/blank-map.js';
 import type { PreparedMap } from '../../matching/prepared-map.js';
 import { type Bus, DEFAULT_QOS, LATCHED_QOS } from '../../nodes/bus.js';
@@ -29,22 +37,32 @@ function openPlayers(bus: Bus, plan: ReplayPlan): Map<string, (message: never) =
   const players = new Map<string, (message: never) => void>();
   for (const { name, type } of [...plan.lidars, ...plan.companions]) {
     const publisher = bus.publisher(name, type as MessageType, DEFAULT_QOS);
-    players.set(name, (message: Messages[MessageType]) => publisher.publish(message));
+    const isUnstamped = plan.unstamped.includes(name);
+    players.set(name, (message: Messages[MessageType] & { header: Header }) => {
+      if (isUnstamped) message.header.stamp = toTime(bus.now());
+      publisher.publish(message);
+    });
   }
   const moving = bus.publisher('tf', 'tf2_msgs/msg/TFMessage', DEFAULT_QOS);
   const fixed = bus.publisher('tf_static', 'tf2_msgs/msg/TFMessage', LATCHED_QOS);
-  fixed.publish({ transforms: plan.statics });
+  fixed.publish({ transforms: [...plan.statics, ...plan.mounts] });
+  const replaced = plan.mounts.map(({ child_frame_id }) => child_frame_id);
+  const isPlayed = ({ header, child_frame_id }: TransformStamped): boolean =>
+    !plan.isWorld(frameName(header.frame_id)) && !replaced.includes(frameName(child_frame_id));
   for (const { name } of plan.tfTopics) {
     const publisher = isStaticTf(name) ? fixed : moving;
-    players.set(name, ({ transforms }: TFMessage) =>
-      publisher.publish({ transforms: transforms.filter(({ header }) => !plan.isWorld(frameName(header.frame_id))) }),
-    );
+    players.set(name, ({ transforms }: TFMessage) => {
+      for (const { header } of plan.unstamped.length > 0 ? transforms : [])
+        if (toSeconds(header.stamp) === 0) header.stamp = toTime(bus.now());
+      publisher.publish({ transforms: transforms.filter(isPlayed) });
+    });
   }
   return players;
 }
 
 export async function replay({ source: { bag, log }, plan, map, threads, observer }: ReplayOptions): Promise<void> {
   log.info(plan.summary);
+  for (const problem of plan.findings.problems) log.warn(problem);
   const network = new LocalNetwork(plan.startSeconds);
   const players = openPlayers(network.createBus({ name: 'player', log }), plan);
   const bus = network.createBus({ name: 'localizer', log });

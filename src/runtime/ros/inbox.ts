@@ -2,6 +2,7 @@
 // would starve a fast IMU and leave stale scans queued. The inbox empties every queue at once instead.
 import { decodeMessage } from '../../formats/cdr.js';
 import type { Header, Messages, MessageType } from '../../formats/messages.js';
+import { isLidarType } from '../../nodes/lidar-message.js';
 import type { RclNode, RclSubscription } from './rclnodejs.js';
 
 interface Queue {
@@ -11,8 +12,7 @@ interface Queue {
   waiting: Buffer[];
 }
 
-const isSweep = ({ type }: Queue): boolean =>
-  type === 'sensor_msgs/msg/LaserScan' || type === 'sensor_msgs/msg/PointCloud2';
+const isSweep = ({ type }: Queue): boolean => isLidarType(type);
 
 /** Several sensors may share a topic. */
 const newestOfEachFrame = (sweeps: { header: Header }[]): unknown[] =>

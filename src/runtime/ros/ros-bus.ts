@@ -101,6 +101,7 @@ export class RosBus implements Bus {
           const mismatch = mismatchOf(publisher, type, qos);
           return mismatch ? [`${publisher.node_name} publishes ${resolved} ${mismatch}`] : [];
         }),
+      publishedTypes: () => this.node.getPublishersInfoByTopic(resolved).map(({ topic_type }) => topic_type),
       close: () => this.inbox.close(subscription),
     };
   }

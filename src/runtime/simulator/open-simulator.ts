@@ -15,6 +15,7 @@ import {
 } from '../../geometry/pose.js';
 import type { Bus } from '../../nodes/bus.js';
 import { readParameters } from '../../nodes/parameters.js';
+import { parseQuirks } from '../../nodes/simulator/quirks.js';
 import { SimulatorNode } from '../../nodes/simulator/simulator-node.js';
 import { SIMULATOR_PARAMETERS, type SimulatorParameters } from '../../nodes/simulator/simulator-parameters.js';
 import { AT_REST, commandDriver, DrivenRobot } from '../../sim/driven-robot.js';
@@ -59,6 +60,7 @@ export async function openSimulator(bus: Bus, stopwatch: () => number): Promise<
   const { log } = bus;
   const parameters = readParameters(bus, SIMULATOR_PARAMETERS);
   const { route, backend, noise, seed } = parameters;
+  const quirks = parseQuirks(parameters.quirks);
   const worldPath = parameters.world || WAREHOUSE_WORLD;
   const { world, lidars } = await readWorld(worldPath, { log });
   const own = lidars.find(({ name }) => parameters.lidar === '' || name === parameters.lidar);
@@ -79,7 +81,15 @@ export async function openSimulator(bus: Bus, stopwatch: () => number): Promise<
   const opened = await openLidar({ world, spec, backend, noise, seed, weather, log });
   const exact = noise ? {} : { imuNoise: EXACT_IMU, wheelNoise: EXACT_WHEELS };
   const simulation = new Simulation({ robot, lidar: opened.lidar, baseFromSensor, seed, ...exact });
-  const node = new SimulatorNode({ bus, parameters, simulation, stopwatch, firstStamp, release: () => opened.close() });
+  const node = new SimulatorNode({
+    bus,
+    parameters,
+    simulation,
+    quirks,
+    stopwatch,
+    firstStamp,
+    release: () => opened.close(),
+  });
   return { ...journey, node, simulation, world };
 }
 

@@ -6,7 +6,6 @@ import { tumLine } from '../../formats/tum.js';
 import { AtomicFile } from '../../formats/writing.js';
 import type { Log } from '../../log.js';
 import { DEFAULT_QOS } from '../../nodes/bus.js';
-import { SIMULATOR_TOPICS } from '../../nodes/simulator/simulator-node.js';
 import type { LocalNetwork } from '../local-bus.js';
 import type { Simulator } from './open-simulator.js';
 import { runFor } from './simulated-time.js';
@@ -32,16 +31,16 @@ export async function recordSimulation(options: SimulateOptions): Promise<void> 
     const bus = network.createBus({ name: 'recorder', log });
     const writes: Promise<void>[] = [];
     const lines: string[] = [];
-    for (const [topic, type] of Object.entries(SIMULATOR_TOPICS)) {
+    for (const [topic, type] of Object.entries(simulator.node.topics)) {
       const latched = topic === 'tf_static';
       bus.subscribe(topic, type, DEFAULT_QOS, (message) => {
         writes.push(bag.write(`/${topic}`, type, simulator.firstStamp + network.now, message, { latched }));
       });
     }
-    bus.subscribe('ground_truth', SIMULATOR_TOPICS.ground_truth, DEFAULT_QOS, ({ header, pose }) => {
+    bus.subscribe('ground_truth', 'geometry_msgs/msg/PoseStamped', DEFAULT_QOS, ({ header, pose }) => {
       lines.push(`${tumLine({ stamp: toSeconds(header.stamp), pose: fromPoseMessage(pose) })}\n`);
     });
-    bus.subscribe('scan', SIMULATOR_TOPICS.scan, DEFAULT_QOS, options.onSweep);
+    bus.subscribe('scan', simulator.node.topics.scan, DEFAULT_QOS, options.onSweep);
 
     simulator.node.activate();
     await runFor(network, seconds, async () => {

@@ -243,8 +243,8 @@ describe('the localizer node, given what robots really send,', () => {
 
   it('names the lack of scans, and a publisher that it cannot hear', async () => {
     const rig = await NodeRig.start();
-    rig.bus.publisher('scan', 'sensor_msgs/msg/PointCloud2', { reliable: true, transientLocal: false, depth: 1 });
+    rig.bus.publisher('scan', 'std_msgs/msg/String', { reliable: true, transientLocal: false, depth: 1 });
     rig.drive(1.1, { scan: null });
-    assert.match(rig.diagnosis.message, /No scans yet on scan or points.*Nothing can arrive on scan: .*PointCloud2/);
+    assert.match(rig.diagnosis.message, /No scans yet on scan or points.*Nothing can arrive on scan: .*String/);
   });
 });

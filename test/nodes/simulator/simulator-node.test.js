@@ -5,7 +5,6 @@ import { fromPoseMessage, toPoseMessage } from '../../../dist/formats/conversion
 import { toSeconds } from '../../../dist/formats/messages.js';
 import { fromPlanar } from '../../../dist/geometry/pose.js';
 import { DEFAULT_QOS, LATCHED_QOS, SENSOR_QOS } from '../../../dist/nodes/bus.js';
-import { SIMULATOR_TOPICS } from '../../../dist/nodes/simulator/simulator-node.js';
 import { LocalNetwork } from '../../../dist/runtime/local-bus.js';
 import { createSimulatorNode } from '../../../dist/runtime/simulator/live-simulator.js';
 import { openSimulator } from '../../../dist/runtime/simulator/open-simulator.js';
@@ -29,7 +28,7 @@ describe('the simulator node', () => {
     const user = network.createBus({ name: 'user', namespace, log });
     const heard = {};
     for (const topic of topics) {
-      const type = SIMULATOR_TOPICS[topic] ?? 'rosgraph_msgs/msg/Clock';
+      const type = node.topics[topic] ?? 'rosgraph_msgs/msg/Clock';
       heard[topic] = [];
       user.subscribe(topic, type, topic === 'tf_static' ? LATCHED_QOS : SENSOR_QOS, (message) =>
         heard[topic].push(message),
@@ -41,7 +40,16 @@ describe('the simulator node', () => {
   }
 
   it('publishes every topic at its rate, never ahead of the clock', async () => {
-    const { network, heard } = await start([...Object.keys(SIMULATOR_TOPICS), '/clock']);
+    const { network, heard } = await start([
+      'scan',
+      'points',
+      'imu',
+      'odom',
+      'ground_truth',
+      'tf',
+      'tf_static',
+      '/clock',
+    ]);
     network.advanceTo(1);
     const counts = Object.fromEntries(Object.entries(heard).map(([topic, { length }]) => [topic, length]));
     assert.deepEqual(counts, {

@@ -1,12 +1,9 @@
-// What is remembered of each LiDAR's earlier scans. LiDARs are told apart by their mounts.
-import { IDENTITY, metresBetween, type Pose, radiansBetween } from '../../geometry/pose.js';
+// What is remembered of one LiDAR's earlier scans.
+import { IDENTITY, type Pose } from '../../geometry/pose.js';
 import type { Scan } from '../../matching/matcher.js';
 import { RangeImage } from './range-image.js';
 import { Surfels } from './surfels.js';
 
-const MAX_LIDARS = 6;
-/** Mounts nearer than this are one LiDAR, which may be on a moving part. */
-const SAME_MOUNT = { metres: 0.1, radians: 0.8 };
 /** How fast the usual period follows the newest. */
 const PERIOD_GAIN = 0.1;
 
@@ -33,10 +30,7 @@ export class Lidar {
   private periodVariance = 0;
   private lastStamp = -Infinity;
 
-  constructor(
-    public baseFromSensor: Pose,
-    planar: boolean,
-  ) {
+  constructor(planar: boolean) {
     this.image = new RangeImage(planar);
   }
 
@@ -56,35 +50,11 @@ export class Lidar {
     this.periodSeconds += PERIOD_GAIN * off;
     this.periodVariance += PERIOD_GAIN * (off * off - this.periodVariance);
   }
-}
 
-export class Lidars {
-  /** The one that sent the last scan comes first. */
-  private known: Lidar[] = [];
-
-  constructor(private readonly planar: boolean) {}
-
-  get latest(): Lidar | undefined {
-    return this.known.at(0);
-  }
-
-  at(baseFromSensor: Pose): Lidar {
-    const isThere = (lidar: Lidar): boolean =>
-      metresBetween(lidar.baseFromSensor, baseFromSensor) < SAME_MOUNT.metres &&
-      radiansBetween(lidar.baseFromSensor, baseFromSensor) < SAME_MOUNT.radians;
-    const lidar = this.known.find(isThere) ?? new Lidar(baseFromSensor, this.planar);
-    lidar.baseFromSensor = baseFromSensor;
-    if (lidar !== this.latest)
-      this.known = [lidar, ...this.known.filter((other) => other !== lidar)].slice(0, MAX_LIDARS);
-    return lidar;
-  }
-
-  /** After a break, their scans are of another place. */
+  /** After a break, its scans are of another place. */
   forgetScans(): void {
-    for (const lidar of this.known) {
-      lidar.usualInliers = undefined;
-      lidar.lastScan.surfels.length = 0;
-      lidar.keyScan.stamp = -Infinity;
-    }
+    this.usualInliers = undefined;
+    this.lastScan.surfels.length = 0;
+    this.keyScan.stamp = -Infinity;
   }
 }

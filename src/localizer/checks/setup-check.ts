@@ -1,0 +1,63 @@
+// The set-up of all sensors: what is corrected, and what is so wrong that no pose is given.
+import type { StampedScan } from '../deskew.js';
+import type { LocalScan } from '../motion/lidar-odometry.js';
+import type { MotionSensors } from '../motion/motion-sensors.js';
+import { PerLidar } from '../motion/per-lidar.js';
+import type { Findings, LocalizerSettings, Sweep } from '../types.js';
+import { LidarSetup } from './lidar-setup.js';
+
+/** A LiDAR that has been silent for this long beside another is gone, or has been given another mount. */
+const GONE_SECONDS = 2;
+
+export class SetupCheck {
+  withholdsPose = false;
+  private readonly lidars: PerLidar<LidarSetup>;
+
+  constructor(
+    private readonly sensors: MotionSensors,
+    private readonly settings: LocalizerSettings,
+  ) {
+    this.lidars = new PerLidar(() => new LidarSetup(sensors, settings));
+  }
+
+  lidarOf(sweep: Sweep): LidarSetup {
+    return this.lidars.of(sweep);
+  }
+
+  check(lidar: LidarSetup, scan: StampedScan, local: LocalScan): void {
+    const { sensors, present } = this;
+    if (local.isBreak) this.interrupt();
+    lidar.check(scan, local, present.length > 1);
+    const faults = present.flatMap(({ mountFault }) => mountFault ?? []);
+    sensors.ignoresOdometry = faults.length > 0;
+    // A mirrored scan fits a wrong place whatever its mount.
+    this.withholdsPose = faults.some(({ isMirrored }) => isMirrored || this.settings.withholdsOnWrongMount);
+    sensors.imu.offsetSeconds = present.find(({ imuOffsetSeconds }) => imuOffsetSeconds !== 0)?.imuOffsetSeconds ?? 0;
+  }
+
+  interrupt(): void {
+    for (const lidar of this.lidars.all) lidar.interrupt();
+  }
+
+  findings(stamp: number): Findings {
+    const { sensors, present, withholdsPose } = this;
+    const outcome = withholdsPose ? 'No pose is given.' : 'Odometry is set aside.';
+    const faults = present.flatMap((lidar) => lidar.describeMountFault() ?? []);
+    const problems = faults.map((fault) => `${fault} ${outcome}`).sort();
+    // All else that the scans seem to show may follow from their mount.
+    if (withholdsPose) return { corrected: sensors.imuUnits.corrections(), setAside: [], problems };
+    const { offsetSeconds } = sensors.imu;
+    const how = `${Math.abs(offsetSeconds).toFixed(2)} s ${offsetSeconds < 0 ? 'late' : 'early'}`;
+    const corrected = [
+      ...present.flatMap((lidar) => lidar.corrections()).sort(),
+      ...(offsetSeconds === 0 ? [] : [`Stamps of the IMU are ${how} against odometry, so they are shifted.`]),
+      ...sensors.imuUnits.corrections(),
+    ];
+    return { corrected, setAside: sensors.problems(stamp), problems };
+  }
+
+  private get present(): LidarSetup[] {
+    const now = this.lidars.latest?.sent?.stamp ?? 0;
+    return this.lidars.all.filter(({ sent }) => sent && Math.abs(now - sent.stamp) < GONE_SECONDS);
+  }
+}
