@@ -33,6 +33,10 @@
     laser_min_range: -1.0
     laser_max_range: -1.0
 
+    # These are estimated as the robot moves. The log gives the values, which hold from the start if set here.
+    sweep_order: auto
+    time_offset: auto
+
     # Set this to false when a lifecycle manager starts the node.
     autostart: true
     use_sim_time: false
