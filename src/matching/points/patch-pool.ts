@@ -101,7 +101,11 @@ export function servePatches(space: Workspace, slot: WorkerSlot): never {
 /** False if the word still has `value` after `ms`. */
 function awaitChange(queue: Int32Array, word: number, value: number, ms: number): boolean {
   for (let spin = 0; spin < SPINS; spin++) if (Atomics.load(queue, word) !== value) return true;
-  return Atomics.wait(queue, word, value, ms) !== 'timed-out';
+  // A wake-up is no change: it may be a late one from the batch before.
+  const until = performance.now() + ms;
+  while (Atomics.load(queue, word) === value)
+    if (Atomics.wait(queue, word, value, until - performance.now()) === 'timed-out') return false;
+  return true;
 }
 
 /** Returns the turn at which nothing was left. */

@@ -136,6 +136,24 @@ describe('search threads', () => {
     assert.deepEqual(lines, []);
   });
 
+  it('give it on eight threads too, again and again, however often they are woken for nothing', async () => {
+    const { matcher, close } = await openThreadedMatcher(prepared, 8, log);
+    const waker = new Worker(
+      `const { parentPort, workerData: { memory, queue } } = require('node:worker_threads');
+      const words = new Int32Array(memory.buffer, queue, 544);
+      parentPort.postMessage('ready');
+      for (;;) words.forEach((_, word) => Atomics.notify(words, word));`,
+      { eval: true, workerData: { memory: prepared.memory, queue: matcher.pool.addSlot().queue } },
+    );
+    try {
+      await once(waker, 'message');
+      for (let round = 0; round < 20; round++)
+        assert.deepEqual(matcher.locate(scans[round % 3], {}), expected[round % 3]);
+    } finally {
+      await Promise.all([waker.terminate(), close()]);
+    }
+  });
+
   it('do again a patch that a thread claimed and died with', async () => {
     const matcher = new PointMatcher(prepared);
     const modules = ['kernels/arena.js', 'matching/points/patch-pool.js'].map((path) =>
