@@ -7,6 +7,17 @@ const CACHE_LINE_BYTES = 64;
 
 const modules = new Map<string, WebAssembly.Module>();
 
+/** Pairs of an address and its cache lines, in the order in which a thread was given them. It can be posted. */
+export type Ledger = Uint32Array;
+const LEDGER_ENTRIES = 4096;
+const heirlooms = new WeakMap<WebAssembly.Memory, { readonly ledger: Ledger; next: number }>();
+
+export const newLedger = (): Ledger => new Uint32Array(new SharedArrayBuffer(8 * LEDGER_ENTRIES));
+
+/** This thread takes over what the one before it allocated, which must have ended, and leaves its own to the next. */
+export const inherit = (memory: WebAssembly.Memory, ledger: Ledger): void =>
+  void heirlooms.set(memory, { ledger, next: 0 });
+
 interface ViewType<View> {
   new (buffer: ArrayBuffer, byteOffset: number, length: number): View;
   readonly BYTES_PER_ELEMENT: number;
@@ -22,11 +33,16 @@ export class Arena {
   /** The address of zeroed bytes, aligned to a cache line. Any thread may call it. */
   allocate(bytes: number): number {
     const lines = Math.ceil(bytes / CACHE_LINE_BYTES);
+    const heir = heirlooms.get(this.memory);
+    const entry = heir?.ledger.subarray(heir.next, (heir.next += 2));
+    if (entry?.length && entry[1] >= Math.max(1, lines))
+      return this.view(Uint8Array, entry[0], bytes).fill(0).byteOffset;
     const cursor = new Uint32Array(this.memory.buffer, 0, 1);
     const address = PAGE_BYTES + Atomics.add(cursor, 0, lines) * CACHE_LINE_BYTES;
     const pages = Math.ceil((address + bytes) / PAGE_BYTES);
     if (pages > MAX_PAGES) throw new InputError('it needs more than the 4 GB that WebAssembly can address');
     this.reach(pages);
+    if (entry?.length) entry.set([address, lines]);
     return address;
   }
 

@@ -1,4 +1,5 @@
 // Searches one map, which it shares with the node's thread.
+import { inherit, type Ledger } from '../../kernels/arena.js';
 import type { Scan, SearchRequest } from '../../matching/matcher.js';
 import type { PreparedMap } from '../../matching/prepared-map.js';
 import { serve } from '../worker-link.js';
@@ -7,7 +8,8 @@ import { openSearcher, type Searcher, type SearcherOptions } from './searcher.js
 let searcher: Promise<Searcher>;
 
 const calls = {
-  async open(prepared: PreparedMap, options: Omit<SearcherOptions, 'log'>): Promise<void> {
+  async open(prepared: PreparedMap, options: Omit<SearcherOptions, 'log'>, ledger: Ledger): Promise<void> {
+    inherit(prepared.memory, ledger);
     searcher = openSearcher(prepared, { ...options, log: parentLog });
     await searcher;
   },
