@@ -6,11 +6,14 @@ export type { Localizer } from './localizer/localizer.js';
 export { TRUSTED_CONFIDENCE } from './localizer/types.js';
 export type {
   Estimate,
+  Findings,
+  GnssFix,
   ImuSample,
   LocalizerEvent,
   LocalizerSettings,
   LocalizerState,
   Motion,
+  NoPoseCause,
   OdometrySample,
   Sweep,
 } from './localizer/types.js';

@@ -7,7 +7,7 @@ import type { LocalizerSettings, Sweep } from './types.js';
 const KNOTS = 5;
 const BAND_BEARINGS = 720;
 
-type Crop = Pick<LocalizerSettings, 'minRangeMetres' | 'maxRangeMetres' | 'bandMetres'>;
+export type Crop = Pick<LocalizerSettings, 'minRangeMetres' | 'maxRangeMetres' | 'bandMetres'>;
 
 export interface ScanOptions {
   readonly planarMap: boolean;

@@ -2,6 +2,7 @@ import type { Pose } from '../geometry/pose.js';
 import type { Scan } from '../matching/matcher.js';
 import { Belief } from './belief/belief.js';
 import { type GivenPose, hypothesisOf, initialPose, isFinitePose, isOrigin, savedPose } from './belief/given-pose.js';
+import { GnssPrior } from './belief/gnss-prior.js';
 import { guideOf } from './belief/guide.js';
 import { type Hypothesis, isSamePlace } from './belief/hypothesis.js';
 import { matchTracks } from './belief/match-tracks.js';
@@ -11,7 +12,7 @@ import { Sightings } from './belief/sightings.js';
 import { CoveredLidarCheck } from './checks/covered-lidar.js';
 import type { LidarSetup } from './checks/lidar-setup.js';
 import { SetupCheck } from './checks/setup-check.js';
-import { deskew, type StampedScan, toScan } from './deskew.js';
+import { type Crop, deskew, type StampedScan, toScan } from './deskew.js';
 import { estimate, StateReporter } from './estimate.js';
 import { LidarOdometry, type LocalScan } from './motion/lidar-odometry.js';
 import { MotionSensors } from './motion/motion-sensors.js';
@@ -19,6 +20,7 @@ import { NoPoseDiagnosis } from './no-pose.js';
 import type {
   Estimate,
   Findings,
+  GnssFix,
   ImuSample,
   LocalizerEvent,
   LocalizerMap,
@@ -64,6 +66,7 @@ export class Localizer {
   private readonly setup: SetupCheck;
   private readonly covered = new CoveredLidarCheck();
   private readonly reporter = new StateReporter((kind, message) => this.announce(kind, message));
+  private readonly gnss = new GnssPrior();
   private diagnosis = new NoPoseDiagnosis();
   /** It becomes a track at the next scan. */
   private given: GivenPose | undefined;
@@ -94,6 +97,11 @@ export class Localizer {
       this.announce('sensor', 'Odometry jumped or was reset; the jump is ignored.');
   }
 
+  /** Narrows the search to the fix's surroundings. It never moves a track. */
+  addGnss(fix: GnssFix): void {
+    this.gnss.add(fix);
+  }
+
   /** Returns the estimate at the sweep's stamp, or before it if a LiDAR's clock runs ahead of all that is known. */
   addSweep(sent: Sweep): Estimate {
     const lidar = this.setup.lidarOf(sent);
@@ -102,7 +110,7 @@ export class Localizer {
     if (local && this.checkSetup(lidar, scan, local)) {
       const corrections = matchTracks(this.belief.hypotheses, local, this.map.matcher);
       reweigh(this.belief, this.sightings, local, corrections);
-      this.search.runIfDue(local);
+      this.search.runIfDue(local, this.gnss.regionAt(local.stamp));
       this.diagnosis.note(this.belief, local);
     }
     return this.report(
@@ -149,6 +157,11 @@ export class Localizer {
       this.odometry = undefined;
       this.relocalize();
     }
+  }
+
+  /** Holds from the next sweep on. */
+  setCrop({ minRangeMetres, maxRangeMetres, bandMetres }: Crop): void {
+    Object.assign(this.settings, { minRangeMetres, maxRangeMetres, bandMetres });
   }
 
   /** The places in question, best first. */

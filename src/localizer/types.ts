@@ -36,6 +36,13 @@ export interface OdometrySample {
   readonly odomFromBase: Pose;
 }
 
+/** Where a GNSS receiver has the robot, in the map's frame. */
+export interface GnssFix {
+  readonly x: number;
+  readonly y: number;
+  readonly sigmaMetres: number;
+}
+
 export type LocalizerState = 'searching' | 'tracking' | 'degraded';
 
 /** The likeliest reason why there is no pose. */

@@ -1,6 +1,6 @@
 // The cascade of 2D matchers behind MapMatcher: refinement alone where the prediction is good, a correlative search
 // of a small window, and branch and bound over a wide one or the whole map.
-import { type PlanarPose, wrapAngle } from '../geometry/pose.js';
+import { fromPlanar, type PlanarPose, wrapAngle } from '../geometry/pose.js';
 import { Arena } from '../kernels/arena.js';
 import type { PreparedGrid } from '../map/grid-map.js';
 import { correlate, EDGE_PENALTY } from './grid/correlative.js';
@@ -56,7 +56,11 @@ export class GridMatcher implements MapMatcher {
 
   locate(scan: Scan, request: SearchRequest): SearchResult {
     this.scan.load(scan);
-    if (!this.space.cover(request.window && this.toFieldWindow(request.window))) {
+    const { region } = request;
+    const window =
+      request.window ??
+      (region && { mapFromBase: fromPlanar({ ...region, yaw: 0 }), metres: region.metres, radians: Math.PI });
+    if (!this.space.cover(window && this.toFieldWindow(window), !request.window)) {
       return { matches: [], unlistedScore: 0, complete: true, nodesExpanded: 0 };
     }
     const { places, ...rest } = this.placeSearch.search(

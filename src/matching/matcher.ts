@@ -50,7 +50,16 @@ export interface Match {
   readonly score: number;
 }
 
+/** Where on the map the base may be, at any height and heading: within `metres` of a point. */
+export interface Region {
+  readonly x: number;
+  readonly y: number;
+  readonly metres: number;
+}
+
 export interface SearchRequest {
+  /** Places outside it are not sought, and `unlistedScore` does not hold for them. */
+  readonly region?: Region;
   /** The whole map if absent. */
   readonly window?: PoseWindow;
   /** The base's roll and pitch by gravity, with no yaw. Taken as level if absent. */

@@ -78,7 +78,8 @@ export class PointMatcher implements MapMatcher {
     const window = request.window && this.frame.toLevel(request.window);
     const list = new PlaceList(this.refinement, this.evidence, { ...request, window });
     const expected = upOf(request.levelFromBase ?? window?.mapFromBase.orientation ?? IDENTITY.orientation);
-    const openScore = yield* searchView(this.partsFor(scan, list, effort, window), expected, request);
+    const region = request.region && this.frame.regionToLevel(request.region);
+    const openScore = yield* searchView({ ...this.partsFor(scan, list, effort, window), region }, expected, request);
 
     const { rivals } = list;
     if (rivals.length > 0) this.sample.load(scan, rivals[0].pose.orientation);

@@ -9,6 +9,8 @@ export const MISLEADING_CHANCE = 0.002;
 /** The odds on any one look-alike against an operator's pose, and against a pose that was saved or not chosen. */
 export const OPERATOR_ERROR_ODDS = 1e-6;
 export const SAVED_ERROR_ODDS = 1;
+/** How much further off a GNSS fix may be than it claims. Reflections in a city give up to half of this. */
+export const MULTIPATH_METRES = 100;
 /** The odds that the robot has been moved although each scan followed from the last. */
 export const UNSEEN_MOVE_ODDS = 1e-8;
 /** The chance each second that it is moved while no scan could show that, and if the view went all at once. */

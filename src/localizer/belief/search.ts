@@ -11,7 +11,7 @@ import {
 } from '../../geometry/pose.js';
 import { clamp } from '../../geometry/scalars.js';
 import { scoreToClear } from '../../matching/divergence.js';
-import type { Match, SearchRequest } from '../../matching/matcher.js';
+import type { Match, Region, SearchRequest } from '../../matching/matcher.js';
 import { Covariance, POSE_SIZE } from '../covariance.js';
 import type { LocalScan } from '../motion/lidar-odometry.js';
 import type { MotionSensors } from '../motion/motion-sensors.js';
@@ -20,6 +20,7 @@ import type { Belief } from './belief.js';
 import { LEAD_NATS, TRUSTED_CHANCE } from './confidence.js';
 import { observationsIn } from './evidence.js';
 import { placeAbove } from './given-pose.js';
+import { isInside } from './gnss-prior.js';
 import { type Hypothesis, totalChance } from './hypothesis.js';
 import { nearOf } from './match-tracks.js';
 import { LOOK_ALIKE_SCORE, UNSEEN_MOVE_ODDS } from './parameters.js';
@@ -50,6 +51,8 @@ export class Search {
   /** Since the pose was last sure, or the robot was moved. */
   private inVain = { count: 0, epoch: 0 };
   private isAbandoned = false;
+  /** When nothing fitted near a GNSS fix. The whole map is then searched, until the robot is moved. */
+  private regionFailedEpoch = -1;
 
   constructor(
     private readonly map: LocalizerMap,
@@ -63,13 +66,28 @@ export class Search {
     this.isAbandoned = true;
   }
 
-  /** Call for every scan. */
-  runIfDue(local: LocalScan): void {
+  /** Call for every scan, with the region that GNSS has the robot in. */
+  runIfDue(local: LocalScan, region?: Region): void {
+    if (region && !this.since && this.isRegionBorneOut) this.narrowTo(region);
     if (this.since) {
       this.since.localFromBase = local.localFromBase;
       this.since.drift.addTurned(local.drift, IDENTITY.orientation);
     } else if ((local.stamp >= this.retry.stamp || this.sightings.epoch > this.retry.epoch) && this.isDue(local))
-      this.run(local);
+      this.run(local, region);
+  }
+
+  /** Earlier searches of the whole map have kept far look-alikes in question, and used up the view. */
+  private narrowTo(region: Region): void {
+    const { belief } = this;
+    const isHeld = belief.hypotheses.some(({ isFollowed, priorOdds }) => isFollowed || priorOdds !== undefined);
+    if (isHeld || belief.hypotheses.every(({ track }) => isInside(region, track.mapFromBase))) return;
+    belief.hypotheses = [];
+    belief.startAfresh();
+    this.sightings.newPatches = Infinity;
+  }
+
+  private get isRegionBorneOut(): boolean {
+    return this.regionFailedEpoch !== this.sightings.epoch;
   }
 
   private get slack(): number {
@@ -91,14 +109,17 @@ export class Search {
     return 1 - chance > TRUSTED_CHANCE / 2 && travelMetres - this.lastTravelMetres > slack * OTHER_VIEW_METRES;
   }
 
-  private run(local: LocalScan): void {
+  private run(local: LocalScan, fixed?: Region): void {
     const { belief, sightings, map } = this;
     const { stamp, localFromBase, planar } = local;
     const { scan, patches } = sightings.view(local);
     const { newPatches, epoch } = sightings;
     const observations = observationsIn(patches, planar);
     const tracked = new Map(belief.hypotheses.map((each) => [each, map.matcher.track(scan, nearOf(each.track))]));
-    const request = this.requestFor(tracked, observations, stamp);
+    const wanted = this.requestFor(tracked, observations, stamp);
+    const holdsAll = fixed && belief.hypotheses.every(({ track }) => isInside(fixed, track.mapFromBase));
+    const region = holdsAll && this.isRegionBorneOut && wanted.leastScore === undefined ? fixed : undefined;
+    const request = { ...wanted, region };
     const since = (this.since = { localFromBase, drift: new Covariance(POSE_SIZE) });
     sightings.newPatches = 0;
     sightings.isMapNew = false;
@@ -108,6 +129,11 @@ export class Search {
       this.since = undefined;
       if (epoch !== sightings.epoch) return;
       if (this.isAbandoned) result = undefined;
+      if (region && result?.complete && (result.matches.at(0)?.score ?? 0) < LOOK_ALIKE_SCORE.nearby) {
+        this.regionFailedEpoch = epoch;
+        sightings.newPatches += newPatches;
+        return;
+      }
       // What a search that was cut short left open may be better than all it found, so the view is not used up.
       if (!result?.complete) {
         sightings.newPatches += newPatches;

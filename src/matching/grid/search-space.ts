@@ -54,7 +54,7 @@ export class SearchSpace {
   }
 
   /** Covers a window, or else the map's free space. False if there is nothing to search. */
-  cover(window?: FieldWindow): boolean {
+  cover(window?: FieldWindow, onlyFreeSpace = !window): boolean {
     const { width, height, pitchCells, hasFreeSpace } = this.lattice;
     const reach = window ? window.cells / pitchCells : Infinity;
     const x = this.toNodes(window?.centre.x ?? 0);
@@ -75,7 +75,15 @@ export class SearchSpace {
     const count = this.takeSample();
     const { kernel, xs, ys, wanted, firstYaw, yawStep } = this;
     this.worstCost = count * this.missCost;
-    kernel.useWindow(lowX, lowY, highX, highY, this.angleCount, 16 * Math.ceil(count / 16), !window && hasFreeSpace);
+    kernel.useWindow(
+      lowX,
+      lowY,
+      highX,
+      highY,
+      this.angleCount,
+      16 * Math.ceil(count / 16),
+      onlyFreeSpace && hasFreeSpace,
+    );
     kernel.aimProbes(
       xs.byteOffset,
       ys.byteOffset,

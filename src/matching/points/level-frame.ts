@@ -1,7 +1,7 @@
 // Between the frame of a map's file and the one that it is prepared in: about its origin, with z up.
 import { between, compose, IDENTITY, type Pose, rotate, toRotationMatrix, type Vec3 } from '../../geometry/pose.js';
 import type { PreparedPointMap } from '../../map/point-map.js';
-import type { Match, PoseWindow } from '../matcher.js';
+import type { Match, PoseWindow, Region } from '../matcher.js';
 
 export class LevelFrame {
   private readonly mapFromLevel: Pose;
@@ -16,6 +16,11 @@ export class LevelFrame {
 
   toLevel({ mapFromBase, metres, radians }: PoseWindow): PoseWindow {
     return { mapFromBase: between(this.mapFromLevel, mapFromBase), metres: this.boxGrowth * metres, radians };
+  }
+
+  regionToLevel({ x, y, metres }: Region): Region {
+    const { position } = between(this.mapFromLevel, { ...IDENTITY, position: [x, y, this.mapFromLevel.position[2]] });
+    return { x: position[0], y: position[1], metres: this.boxGrowth * metres };
   }
 
   toMap(match: Match): Match {

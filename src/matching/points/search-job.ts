@@ -19,7 +19,7 @@ import {
 import { clampMagnitude } from '../../geometry/scalars.js';
 import { NODE_CELLS, type SearchTier, TILE_NODES } from '../../map/points/search-tier.js';
 import type { Workspace } from '../../map/points/voxel-table.js';
-import type { PoseWindow } from '../matcher.js';
+import type { PoseWindow, Region } from '../matcher.js';
 import { FLOOR_POINTS, SEARCH_POINTS, type SearchPoints } from './search-points.js';
 
 /** The counters have six bits. */
@@ -114,6 +114,18 @@ export class SearchJob {
       if (patches[i + 1] < y0 || patches[i + 1] > y1 || patches[i] < x0 || patches[i] > x1) continue;
       if (patches[i + 2] >= z0 && patches[i + 2] <= z1) inside.push(patches[i], patches[i + 1], patches[i + 2]);
     }
+    return Int32Array.from(inside);
+  }
+
+  /** Those of the patches that may hold the pivot while the base is in the region. */
+  within({ x, y, metres }: Region, patches: Int32Array): Int32Array {
+    const { tier, pivot } = this.chosen;
+    const [width, depth] = TILE_NODES.map((nodes) => nodes * NODE_CELLS * tier.cellMetres);
+    const reach = metres + Math.hypot(pivot[0], pivot[1]) + Math.hypot(width, depth) / 2;
+    const inside: number[] = [];
+    for (let i = 0; i < patches.length; i += 3)
+      if (Math.hypot((patches[i] + 0.5) * width - x, (patches[i + 1] + 0.5) * depth - y) <= reach)
+        inside.push(patches[i], patches[i + 1], patches[i + 2]);
     return Int32Array.from(inside);
   }
 

@@ -1,7 +1,7 @@
 // Searches at the tilt that is expected and, for as long as nothing fits, at others, out to the full range.
 import { dot, type Vec3 } from '../../geometry/pose.js';
 import type { SearchTier } from '../../map/points/search-tier.js';
-import type { PoseWindow, Scan } from '../matcher.js';
+import type { PoseWindow, Region, Scan } from '../matcher.js';
 import type { Effort } from './effort.js';
 import type { PlaceList } from './place-list.js';
 import { PlaceSearch, type Searching } from './place-search.js';
@@ -28,8 +28,9 @@ export interface TiltSearchParts {
   readonly scan: Scan;
   readonly list: PlaceList;
   readonly effort: Effort;
-  /** In the level frame. */
+  /** Both in the level frame. */
   readonly window?: PoseWindow;
+  readonly region?: Region;
 }
 
 /** Each search returns the score that a place it did not get to may have. */
@@ -116,7 +117,7 @@ export class TiltSearch {
 
   /** Takes up an earlier search if there is one within `radians`. */
   private *at(up: Vec3, mostMisses: number, radians = TILT_REACH_RADIANS): Searching<number> {
-    const { tiers, job, sample, scan, list, effort, window } = this.parts;
+    const { tiers, job, sample, scan, list, effort, window, region } = this.parts;
     let tilt = this.searches.find((other) => isNear(other.up, up, radians));
     if (!tilt) {
       this.searches.push((tilt = { up, search: new PlaceSearch(job, list, effort) }));
@@ -128,7 +129,7 @@ export class TiltSearch {
     const chosen = chooseSearchPoints(sample, levelFromBase, tiers, sample.standsOnFloor && !window);
     if (!chosen) return 0;
     const patches = job.aim(chosen, window, sample.isSinglePlane ? 0 : undefined);
-    yield* tilt.search.deepen(patches, mostMisses);
+    yield* tilt.search.deepen(region ? job.within(region, patches) : patches, mostMisses);
     return tilt.search.openScore;
   }
 }
