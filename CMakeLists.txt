@@ -28,6 +28,8 @@ function(install_launcher name entry destination)
   install(PROGRAMS "${CMAKE_CURRENT_BINARY_DIR}/launchers/${name}" DESTINATION "${destination}")
 endfunction()
 install_launcher(localizer runtime/ros/localizer.js lib/scanlock)
+install_launcher(guard runtime/ros/guard.js lib/scanlock)
+install_launcher(tf_filter runtime/ros/tf-filter.js lib/scanlock)
 install_launcher(simulator runtime/ros/simulator.js lib/scanlock)
 install_launcher(scanlock cli/main.js bin)
 

@@ -28,15 +28,10 @@
   <depend>std_srvs</depend>
   <depend>tf2_msgs</depend>
 
+  <!-- Nav2, RViz, slam_toolbox and ros2bag serve single launch files, each of which names what it lacks. -->
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
-  <exec_depend>nav2_common</exec_depend>
-  <exec_depend>nav2_lifecycle_manager</exec_depend>
-  <exec_depend>nav2_map_server</exec_depend>
-  <exec_depend>ros2bag</exec_depend>
   <exec_depend>ros2launch</exec_depend>
-  <exec_depend>rviz2</exec_depend>
-  <exec_depend>slam_toolbox</exec_depend>
 
   <test_depend>nav2_bringup</test_depend>
   <test_depend>nav2_simple_commander</test_depend>

@@ -6,15 +6,19 @@ The node is named amcl, as Nav2's parameters, lifecycle manager and Python comma
 import os
 
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, GroupAction, IncludeLaunchDescription, OpaqueFunction
 from launch.substitutions import PathJoinSubstitution
-from launch_ros.actions import Node
+from launch_ros.actions import Node, PushRosNamespace
 from launch_ros.descriptions import ParameterFile
 from launch_ros.substitutions import FindPackageShare
-from nav2_common.launch import RewrittenYaml
+
+LAUNCH = os.path.dirname(__file__)
+PACKAGES = 'nav2_common nav2_lifecycle_manager nav2_map_server'
 
 
 def nodes(context):
+    from nav2_common.launch import RewrittenYaml
+
     argument = context.launch_configurations
 
     def is_true(name):
@@ -39,10 +43,15 @@ def nodes(context):
 
     respawn = {'respawn': is_true('use_respawn'), 'respawn_delay': 2.0}
     managed = {'autostart': is_true('autostart'), 'node_names': ['map_server', 'amcl']}
+    # Up to Jazzy, Nav2 leaves the namespace to the including file. Distributions are named in alphabetical order.
+    pushes = argument['namespace'] and os.environ.get('ROS_DISTRO', '') > 'jazzy'
     return [
-        node('nav2_map_server', 'map_server', 'map_server', [params_file, map_file], **respawn),
-        node('scanlock', 'localizer', 'amcl', [params_file, {'autostart': False}], **respawn),
-        node('nav2_lifecycle_manager', 'lifecycle_manager', 'lifecycle_manager_localization', [managed]),
+        GroupAction([
+            *([PushRosNamespace(argument['namespace'])] if pushes else []),
+            node('nav2_map_server', 'map_server', 'map_server', [params_file, map_file], **respawn),
+            node('scanlock', 'localizer', 'amcl', [params_file, {'autostart': False}], **respawn),
+            node('nav2_lifecycle_manager', 'lifecycle_manager', 'lifecycle_manager_localization', [managed]),
+        ]),
     ]
 
 
@@ -51,7 +60,7 @@ def generate_launch_description():
     arguments = [
         ('map', '', "The map server's YAML file. If empty, the parameter file names it."),
         ('params_file', stock_parameters, "Nav2's parameter file."),
-        ('namespace', '', 'The namespace that the including launch file has pushed.'),
+        ('namespace', '', "As in Nav2's file: pushed by the including file up to Jazzy, and by this one after it."),
         ('use_sim_time', 'false', 'Whether to take the time from /clock.'),
         ('autostart', 'true', 'Whether the lifecycle manager starts the nodes at once.'),
         ('use_respawn', 'False', 'Whether to restart a node that dies.'),
@@ -60,6 +69,8 @@ def generate_launch_description():
         ('container_name', 'nav2_container', 'Has no effect.'),
     ]
     return LaunchDescription([
+        IncludeLaunchDescription(
+            os.path.join(LAUNCH, 'require.launch.py'), launch_arguments=[('required_packages', PACKAGES)]),
         *(DeclareLaunchArgument(name, default_value=value, description=text) for name, value, text in arguments),
         OpaqueFunction(function=nodes),
     ])

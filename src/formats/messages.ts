@@ -168,6 +168,7 @@ export interface Messages {
   'sensor_msgs/msg/MultiEchoLaserScan': MultiEchoLaserScan;
   'sensor_msgs/msg/PointCloud': PointCloud;
   'sensor_msgs/msg/PointCloud2': PointCloud2;
+  'std_msgs/msg/Bool': { data: boolean };
   'std_msgs/msg/String': { data: string };
   'std_msgs/msg/UInt8': { data: number };
   'tf2_msgs/msg/TFMessage': TFMessage;

@@ -24,6 +24,8 @@ export interface ParameterDescriptor {
   readonly type: 'bool' | 'integer' | 'double' | 'string' | 'double_array' | 'string_array';
   readonly description: string;
   readonly value: ParameterValue;
+  /** Whether it may be set while the node runs. */
+  readonly changeable: boolean;
 }
 
 export interface Handle {
@@ -42,6 +44,8 @@ export interface Subscription extends Handle {
   mismatches(): string[];
   /** What is published on its topic, in any type. */
   publishedTypes(): string[];
+  /** How many of its messages arrived, but gave way to newer ones while the node was busy. */
+  skipped?(): number;
 }
 
 /** One node's connection to the others: ROS 2, or the same process. Names resolve as in ROS, `~/` included. */
@@ -53,6 +57,8 @@ export interface Bus {
   readonly parameterOverrides: Readonly<Record<string, unknown>>;
   /** Shows the values in force to tools such as `ros2 param`. */
   declareParameters(descriptors: readonly ParameterDescriptor[]): void;
+  /** `change` gets all overrides as they would then be. It declares the new values, or rejects and changes nothing. */
+  onParameters(change: (overrides: Readonly<Record<string, unknown>>) => Promise<void>): Handle;
   /** Seconds on the node's clock, which follows `/clock` under simulated time. */
   now(): number;
   /** Runs on wall time under ROS, and on the bus's clock in process. */

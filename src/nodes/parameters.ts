@@ -11,6 +11,7 @@ export interface Parameter<Value extends ParameterValue> {
   /** What a value must be, in words that follow "must be". */
   readonly expected: string;
   readonly check: z.ZodType<Value>;
+  readonly changeable?: boolean;
 }
 
 export type Schema = Readonly<Record<string, Parameter<ParameterValue>>>;
@@ -106,6 +107,12 @@ export const texts = (fallback: string[], description: string): Parameter<string
   check: z.union([z.array(z.string()), z.string().transform((one) => [one])]),
 });
 
+/** Marks all of a schema's parameters but the `fixed` ones as open to change while the node runs. */
+export const changeable = <S extends Schema>(schema: S, ...fixed: (keyof S)[]): S =>
+  Object.fromEntries(
+    Object.entries(schema).map(([name, parameter]) => [name, { ...parameter, changeable: !fixed.includes(name) }]),
+  ) as unknown as S;
+
 const show = (value: unknown): string =>
   typeof value === 'number' || typeof value === 'bigint'
     ? String(value)
@@ -137,9 +144,15 @@ export function readParameters<S extends Schema>(
     bus.log.warn(`Unknown parameter ${name} has no effect. The nearest known one is ${nearest}.`);
   }
   const descriptors = Object.entries(schema).map(([name, parameter]) => {
-    const { type, fallback, description } = parameter;
+    const { type, fallback, description, changeable = false } = parameter;
     const given = bus.parameterOverrides[name];
-    return { name, type, description, value: given === undefined ? fallback : checkedValue(name, parameter, given) };
+    return {
+      name,
+      type,
+      description,
+      changeable,
+      value: given === undefined ? fallback : checkedValue(name, parameter, given),
+    };
   });
   bus.declareParameters(descriptors);
   return Object.fromEntries(descriptors.map(({ name, value }) => [name, value])) as ParametersOf<S>;

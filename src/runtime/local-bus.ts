@@ -59,6 +59,7 @@ const reaches = (writer: Writer, reader: Reader): boolean => writer.owner !== re
 export class LocalNetwork {
   private readonly topics = new Map<string, Topic>();
   private readonly services = new Map<string, (request: never) => void>();
+  private readonly parameterSetters = new Map<string, (values: Record<string, unknown>) => Promise<void>>();
   private readonly timers = new Set<Timer>();
   private readonly waiting: (() => void)[] = [];
   private running = false;
@@ -83,6 +84,14 @@ export class LocalNetwork {
       log,
       parameterOverrides: parameters,
       declareParameters: () => {},
+      onParameters: (change): Handle => {
+        let overrides = parameters;
+        this.parameterSetters.set(nodeName, async (values) => {
+          await change({ ...overrides, ...values });
+          overrides = { ...overrides, ...values };
+        });
+        return { close: () => void this.parameterSetters.delete(nodeName) };
+      },
       now: () => this.clockSeconds,
       timer: (periodSeconds, tick) => {
         const timer = { periodSeconds, tick, startSeconds: this.clockSeconds, ticks: 0 };
@@ -123,6 +132,12 @@ export class LocalNetwork {
     const handle = this.services.get(name);
     if (!handle) throw new Error(`no node offers ${name}`);
     this.run(() => handle(request as never));
+  }
+
+  /** Rejects if the node, given by its full name, refuses them. */
+  setParameters(nodeName: string, values: Record<string, unknown>): Promise<void> {
+    const set = this.parameterSetters.get(nodeName);
+    return set ? set(values) : Promise.reject(new Error(`${nodeName} takes no new parameters`));
   }
 
   private addWriter(name: string, writer: Writer): Publisher<Messages[MessageType]> {

@@ -35,9 +35,12 @@ describe('the ROS package', () => {
 });
 
 describeWithRos('colcon build', {}, (ros) => {
-  it('installs both nodes and the command', async () => {
+  it('installs the nodes and the command', async () => {
     const executables = await ros.sandbox.run('ros2 pkg executables scanlock');
-    assert.deepEqual(executables.trim().split('\n'), ['scanlock localizer', 'scanlock simulator']);
+    assert.deepEqual(
+      executables.trim().split('\n'),
+      ['guard', 'localizer', 'simulator', 'tf_filter'].map((name) => `scanlock ${name}`),
+    );
     assert.match(await ros.sandbox.run('scanlock --help'), /replay/);
   });
 

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { writeMap } from '../../dist/formats/map-file.js';
@@ -14,7 +14,16 @@ import { LIDAR_PRESETS } from '../../dist/sim/lidar-presets.js';
 import { pointMapOfWorld } from '../../dist/sim/mapping.js';
 import { assertClose, assertPoseClose } from '../support/assertions.js';
 import { scratchFolder } from '../support/environment.js';
-import { flatGrid, header, mapMessage, mount, poseMessage, tfMessage, truePose } from '../support/flat-robot.js';
+import {
+  flatGrid,
+  header,
+  mapMessage,
+  mount,
+  poseMessage,
+  scanMessage,
+  tfMessage,
+  truePose,
+} from '../support/flat-robot.js';
 import { keptLog, NodeRig } from '../support/node-rig.js';
 
 describe('the live localizer', () => {
@@ -51,7 +60,7 @@ describe('the live localizer', () => {
     }
   }
   const untilTracking = (rig) => driveUntil(rig, () => rig.state === 'tracking');
-  const untilShown = (rig, maps) => driveUntil(rig, () => rig.heard.mapCloud.length === maps);
+  const untilShown = (rig, maps, inputs) => driveUntil(rig, () => rig.heard.mapCloud.length === maps, inputs);
 
   it('names the lack of a map, a map server that it cannot hear, and a map with no obstacle', async () => {
     const rig = await start();
@@ -113,6 +122,51 @@ describe('the live localizer', () => {
     await assert.rejects(start({ map_file: 'nowhere.yaml' }), {
       name: 'InputError',
       message: /^nowhere.yaml: no such/,
+    });
+  });
+
+  describe('while it runs', () => {
+    const set = (rig, values) => rig.network.setParameters('/localizer', values);
+
+    it('changes its transform without losing a scan, and refuses a bad value', async () => {
+      const rig = await start({ map_file: mapFile, tf_broadcast: false });
+      await untilTracking(rig);
+      await set(rig, { tf_broadcast: true, transform_tolerance: 3 });
+      await assert.rejects(set(rig, { transform_tolerance: -1 }), /transform_tolerance must be a number of at least 0/);
+      await assert.rejects(set(rig, { laser_min_range: 300 }), /must be below laser_max_range/);
+      rig.forget();
+      rig.drive(1);
+      rig.assertTracked({ atLeast: 10 });
+      assertClose(rig.transforms.at(-1).stamp, rig.network.now + 3, 1e-6);
+      await set(rig, { laser_max_range: 0.2 });
+      rig.drive(1);
+      assert.equal(rig.state, 'searching');
+    });
+
+    it('changes a topic, and goes on from its pose and not from the initial one', async () => {
+      const rig = await start({ map_file: mapFile, initial_pose: [5.5, 3.2, 1.6] });
+      await untilTracking(rig);
+      rig.drive(4);
+      await set(rig, { scan_topic: 'rear_scan' });
+      rig.forget();
+      const scan = (seconds, stamp) => rig.send('rear_scan', scanMessage(truePose(seconds), stamp));
+      await driveUntil(rig, () => rig.state === 'tracking', { scan });
+      rig.assertTracked();
+      assert.ok(running().includes(workers[1]), 'the search worker is kept');
+    });
+
+    it('swaps its map file, and keeps the old one if the new one is bad', async () => {
+      const shifted = join(scratchFolder(), 'upstairs.yaml');
+      const grid = flatGrid();
+      await writeMap(shifted, { ...grid, mapFromGrid: { ...grid.mapFromGrid, x: grid.mapFromGrid.x + 100 } });
+      const rig = await start({ map_file: mapFile });
+      await untilTracking(rig);
+      await assert.rejects(set(rig, { map_file: `${shifted}.absent.yaml` }), /no such file/);
+      rig.drive(0.5);
+      rig.assertTracked();
+      await set(rig, { map_file: shifted });
+      await driveUntil(rig, () => rig.state === 'tracking' && rig.heard.poses.at(-1).pose.pose.position.x > 100);
+      assertClose(rig.heard.poses.at(-1).pose.pose.position.x, truePose(rig.seconds).position[0] + 100, 0.1);
     });
   });
 
@@ -181,6 +235,38 @@ describe('the live localizer', () => {
         [again, other].map(({ heard }) => heard.hypotheses.at(-1).poses.length),
         [1, 0],
       );
+    });
+
+    it("beside AMCL's file if that is named, and leaves that alone", async () => {
+      const saved_pose_filepath = join(scratchFolder(), 'amcl_saved_pose');
+      writeFileSync(saved_pose_filepath, 'of AMCL');
+      const rig = await start({ map_file: mapFile, saved_pose_filepath });
+      await untilTracking(rig);
+      await driveUntil(rig, () => existsSync(`${saved_pose_filepath}.json`));
+      assert.deepEqual([readFileSync(saved_pose_filepath, 'utf8'), readdirSync(process.env.ROS_HOME)], ['of AMCL', []]);
+    });
+
+    it('under the keys and in the format of release 0.1.0', async () => {
+      const { position, orientation } = truePose(0);
+      const keys = [realpathSync(mapFile), 'f8680b5949a8855ad59a23149bd2b972e34462e9525e1414c75c351b06298b49'];
+      for (const [map, parameters] of [
+        [keys[0], { map_file: mapFile }],
+        [keys[1], {}],
+      ]) {
+        mkdirSync(dirname(savedPosePath('/localizer')), { recursive: true });
+        writeFileSync(
+          savedPosePath('/localizer'),
+          JSON.stringify({ version: 1, poses: [{ map, position, orientation }] }),
+        );
+        const rig = await start(parameters);
+        rig.send('map', mapMessage());
+        await untilShown(rig, 1, { scan: null });
+        // A search answers only when this test waits, so the one place in question is the saved one.
+        rig.forget();
+        rig.drive(0.3);
+        assert.equal(rig.heard.hypotheses.at(-1).poses.length, 1);
+        await rig.node.close();
+      }
     });
 
     it('unless save_pose_rate is off', async () => {

@@ -32,6 +32,7 @@ const OUTPUTS = {
   odometry: ['localizer/odometry', 'nav_msgs/msg/Odometry'],
   confidence: ['localizer/confidence', 'std_msgs/msg/UInt8'],
   state: ['localizer/state', 'std_msgs/msg/String'],
+  lost: ['localizer/lost', 'std_msgs/msg/Bool'],
   hypotheses: ['localizer/hypotheses', 'geometry_msgs/msg/PoseArray'],
   mapCloud: ['localizer/map_cloud', 'sensor_msgs/msg/PointCloud2'],
   diagnostics: ['/diagnostics', 'diagnostic_msgs/msg/DiagnosticArray'],

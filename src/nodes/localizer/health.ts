@@ -9,6 +9,8 @@ export interface SensorHealth {
   readonly messages: number;
   /** Between the gaps. Null with fewer than two messages. */
   readonly rateHz: number | null;
+  /** Single messages that are missing from a steady stream. */
+  readonly dropped: number;
   readonly gaps: number;
   readonly longestGapSeconds: number;
 }
@@ -34,13 +36,13 @@ export const CAUSE_TEXTS: Record<NoPoseCause, string> = {
 export const kindOf = (finding: string): string => finding.replace(/-?\b\d+(\.\d+)?\b/g, '').split(/[,:] /)[0];
 
 export function sensorHealthOf(kind: SensorHealth['kind'], { name, cadence }: SensorClock): SensorHealth[] {
-  const { messages, rateHz, gaps, longestGapSeconds } = cadence;
-  return messages > 0 ? [{ kind, name, messages, rateHz, gaps, longestGapSeconds }] : [];
+  const { messages, rateHz, dropped, gaps, longestGapSeconds } = cadence;
+  return messages > 0 ? [{ kind, name, messages, rateHz, dropped, gaps, longestGapSeconds }] : [];
 }
 
-export function describeCadence({ rateHz, gaps, longestGapSeconds }: SensorHealth): string {
+export function describeCadence({ rateHz, dropped, gaps, longestGapSeconds }: SensorHealth): string {
   if (rateHz === null) return 'one message';
   const longest = `${longestGapSeconds.toFixed(1)} s`;
   const gapText = gaps === 0 ? 'no gaps' : gaps === 1 ? `a gap of ${longest}` : `${gaps} gaps of up to ${longest}`;
-  return `${rateHz.toFixed(1)} Hz, ${gapText}`;
+  return `${rateHz.toFixed(1)} Hz, ${dropped > 0 ? `${dropped} dropped, ` : ''}${gapText}`;
 }

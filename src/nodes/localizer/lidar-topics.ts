@@ -38,6 +38,11 @@ export class LidarTopics {
     return this.inputs.map(({ topic }) => topic);
   }
 
+  /** Undefined where no transport lies between the sender and the node. */
+  skippedOn(topic: string): number | undefined {
+    return this.inputs.find((input) => input.topic === topic)?.subscription?.skipped?.();
+  }
+
   mayHave(kind: 'ranges' | 'clouds'): boolean {
     return this.inputs.some(({ type }) => holdsRanges(type) === (kind === 'ranges'));
   }

@@ -16,6 +16,7 @@ import type { GridOpener, LocalizerObserver, NodeMap, PoseStore } from './locali
 import { MapInput } from './map-input.js';
 import { MotionInputs } from './motion-inputs.js';
 import { NodeContext } from './node-context.js';
+import { Patience } from './patience.js';
 import { PoseOutputs } from './pose-outputs.js';
 import { PoseSaver } from './pose-saver.js';
 import { type ReceivedScan, ScanInputs } from './scan-inputs.js';
@@ -34,6 +35,8 @@ export interface LocalizerNodeOptions {
   /** One map for good, or a way to prepare those on the map topic. */
   readonly map: NodeMap | GridOpener;
   readonly poseStore?: PoseStore;
+  /** Where the node that this one replaces had the robot. It stands in for the parameters' initial pose. */
+  readonly inherited?: { readonly mapFromBase?: Pose };
   /**
    * Set for a recorded run. It is told of changes of state in place of the log, and the bus's clock is not held
    * against the stamps, since a bag's log times are often on another.
@@ -56,6 +59,7 @@ export class LocalizerNode implements BusNode {
   private localizer?: Localizer;
   private initialPose?: { readonly mapFromBase: Pose; readonly covariance?: Float64Array };
   private latest = { estimate: noEstimate(0), at: 0 };
+  private readonly patience = new Patience();
   private clockGapSeconds = 0;
   private activatedAt = 0;
   private ticks = 0;
@@ -76,12 +80,34 @@ export class LocalizerNode implements BusNode {
     this.poses = new PoseOutputs(context, this.motion);
     this.status = new StatusOutputs(context);
     this.diagnostics = new Diagnostics(context);
-    this.saver = poseStore && new PoseSaver(poseStore, 1 / parameters.save_pose_rate);
-    const mapFromBase = initialPoseOf(parameters);
+    this.saver = poseStore && new PoseSaver(poseStore, () => 1 / context.parameters.save_pose_rate);
+    const mapFromBase = options.inherited ? options.inherited.mapFromBase : initialPoseOf(parameters);
     this.initialPose = mapFromBase && { mapFromBase, covariance: PARAMETER_COVARIANCE };
     if (typeof map === 'function') this.mapInput = new MapInput(context, map, (opened) => this.replaceMap(opened));
     else this.useMap(map);
-    this.listen();
+    try {
+      this.listen();
+    } catch (error) {
+      context.close();
+      throw error;
+    }
+  }
+
+  get trustedPose(): Pose | undefined {
+    const { state, motion } = this.presentEstimate();
+    return state === 'tracking' ? motion?.mapFromBase : undefined;
+  }
+
+  /** Only those of CHANGED_IN_PLACE may differ from before. */
+  setParameters(parameters: LocalizerParameters): void {
+    this.context.parameters = parameters;
+    this.localizer?.setCrop(settingsOf(parameters));
+  }
+
+  async replaceMap(map: NodeMap): Promise<void> {
+    const replaced = this.map;
+    this.useMap(map);
+    await replaced?.close();
   }
 
   activate(): void {
@@ -126,13 +152,10 @@ export class LocalizerNode implements BusNode {
   private useMap(map: NodeMap): void {
     this.map = map;
     if (this.localizer) this.localizer.setMap(map);
-    else this.startLocalizer(map, this.options.poseStore?.load(map.key));
-  }
-
-  private async replaceMap(map: NodeMap): Promise<void> {
-    const replaced = this.map;
-    this.useMap(map);
-    await replaced?.close();
+    else {
+      const store = this.context.parameters.initialize_at_saved_pose ? this.options.poseStore : undefined;
+      this.startLocalizer(map, store?.load(map.key));
+    }
   }
 
   private startLocalizer(map: NodeMap, savedPose?: Pose): void {
@@ -187,7 +210,8 @@ export class LocalizerNode implements BusNode {
       this.poses.publishScanPose(estimate, headerStamp + (estimate.stamp - sweep.stamp), map.matcher.planar);
       if (this.poses.wantsOdometry && !this.motion.hasImuAt(sweep.stamp)) this.poses.publishOdometry(estimate);
       // A loss of trust can't wait for the timer.
-      if (estimate.state !== this.latest.estimate.state) this.status.publishState(estimate);
+      if (estimate.state !== this.status.shownState) this.status.publishState(estimate);
+      if (this.latest.estimate.stamp > 0) this.patience.add(context.steady.now() - this.latest.at);
       this.latest = { estimate, at: context.steady.now() };
       this.saver?.note(map.key, estimate, this.latest.at);
     } else if (localizer && stamp !== undefined) {
@@ -231,12 +255,13 @@ export class LocalizerNode implements BusNode {
     if (this.diagnostics.wanted) this.diagnostics.publish(this.presentEstimate(), health);
   }
 
-  /** The last scan ages with the node's clock, but no faster than the other sensors say, as in a slow simulation. */
+  /** The last scan's, until scans have stopped. Time passes no faster than the other sensors say, as in a slow simulation. */
   private presentEstimate(): Estimate {
     const { steady, timeline } = this.context;
     const { estimate, at } = this.latest;
     const stamp = Math.max(estimate.stamp, Math.min(estimate.stamp + steady.now() - at, timeline.present()));
-    return this.blamed(this.localizer?.estimateAt(stamp) ?? estimate);
+    if (stamp - estimate.stamp > this.patience.seconds) return noEstimate(stamp);
+    return this.blamed(this.localizer?.estimateAt(estimate.stamp) ?? estimate);
   }
 
   /** The localizer can't know that the scans themselves are at fault. */

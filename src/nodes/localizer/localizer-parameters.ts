@@ -4,6 +4,7 @@ import { ACCELERATION_UNITS, type LocalizerSettings, RATE_UNITS, SWEEP_ORDERS } 
 import { SEARCH_BACKENDS } from '../../matching/matcher.js';
 import type { Bus } from '../bus.js';
 import {
+  changeable,
   choice,
   flag,
   integer,
@@ -17,7 +18,7 @@ import {
 import { frameName } from '../tf-buffer.js';
 import { expandInitialPose, INITIAL_POSE_PARAMETERS } from './initial-pose.js';
 
-export const LOCALIZER_PARAMETERS = {
+const SCHEMA = {
   global_frame_id: text('map', "The map's frame."),
   odom_frame_id: text(
     'odom',
@@ -40,6 +41,11 @@ export const LOCALIZER_PARAMETERS = {
   first_map_only: flag(false, 'Whether to ignore every map after the first.'),
   ...INITIAL_POSE_PARAMETERS,
   save_pose_rate: real(0.5, 'Saves of the trusted pose a second, at most. At 0 or below none is saved or read.'),
+  initialize_at_saved_pose: flag(true, 'Whether the saved pose is tried first at the start.'),
+  saved_pose_filepath: text(
+    '',
+    "Poses are saved beside this file, with `.json` added, and not under `ROS_HOME`. AMCL's own is left alone.",
+  ),
   laser_min_range: real(-1, `Nearer returns are ignored. Below 0 it is ${DEFAULT_SETTINGS.minRangeMetres} m.`),
   laser_max_range: real(-1, `Farther returns are ignored. At 0 or below it is ${DEFAULT_SETTINGS.maxRangeMetres} m.`),
   min_height: real(DEFAULT_SETTINGS.bandMetres[0], 'On a 2D map, the lowest 3D points used, in metres above the base.'),
@@ -55,7 +61,7 @@ export const LOCALIZER_PARAMETERS = {
     true,
     'Whether no pose is given while scans travel at an angle to the wheels. If false, odometry is set aside instead.',
   ),
-  search_deadline: real(2, 'Seconds that a search may take. It doubles, up to 8 times this, while that is too short.', {
+  search_deadline: real(2, 'Seconds that a search may take. It is up to 8 times this while that is too short.', {
     min: 0.01,
     max: 600,
   }),
@@ -63,7 +69,12 @@ export const LOCALIZER_PARAMETERS = {
   search_backend: choice(SEARCH_BACKENDS, 'auto', 'Where a point map is searched.'),
 };
 
+export const LOCALIZER_PARAMETERS = changeable(SCHEMA, 'search_deadline', 'search_threads', 'search_backend');
 export type LocalizerParameters = ParametersOf<typeof LOCALIZER_PARAMETERS>;
+
+/** A change to any other restarts the node's inputs. */
+export const CHANGED_IN_PLACE =
+  /^(tf_broadcast|transform_tolerance|first_map_only|laser_m.._range|m.._height|save_pose_rate|map_file|.*initial_pose.*)$/;
 
 /** AMCL's, in Humble and later. They are accepted so that its parameter files load unchanged. */
 const PARTICLE_FILTER_PARAMETERS = `

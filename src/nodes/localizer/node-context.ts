@@ -16,7 +16,7 @@ export class NodeContext {
 
   constructor(
     readonly bus: Bus,
-    readonly parameters: LocalizerParameters,
+    public parameters: LocalizerParameters,
   ) {
     this.steady = new SteadyClock(bus);
     this.timeline = new Timeline(this.steady);

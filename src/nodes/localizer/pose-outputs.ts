@@ -12,7 +12,7 @@ const UNKNOWN_COVARIANCE = new Float64Array(36);
 export class PoseOutputs {
   private readonly pose: Publisher<Messages['geometry_msgs/msg/PoseWithCovarianceStamped']>;
   private readonly odometry: Publisher<Messages['nav_msgs/msg/Odometry']>;
-  private readonly tf?: Publisher<Messages['tf2_msgs/msg/TFMessage']>;
+  private tf?: Publisher<Messages['tf2_msgs/msg/TFMessage']>;
   private broadcastStamp = -Infinity;
 
   constructor(
@@ -21,8 +21,7 @@ export class PoseOutputs {
   ) {
     this.pose = context.publisher('amcl_pose', 'geometry_msgs/msg/PoseWithCovarianceStamped', LATCHED_QOS);
     this.odometry = context.publisher('~/odometry', 'nav_msgs/msg/Odometry', DEFAULT_QOS);
-    if (context.parameters.tf_broadcast)
-      this.tf = context.publisher('tf', 'tf2_msgs/msg/TFMessage', { ...DEFAULT_QOS, depth: 100 });
+    this.openTf();
   }
 
   get wantsOdometry(): boolean {
@@ -32,7 +31,7 @@ export class PoseOutputs {
   publishScanPose({ motion, stamp }: Estimate, headerStamp: number, planarMap: boolean): void {
     if (!motion) return;
     // The transform goes first, so that it is there for whoever reacts to the pose.
-    if (this.tf?.hasSubscribers()) this.broadcast(stamp, motion.mapFromBase, planarMap);
+    if (this.openTf()?.hasSubscribers()) this.broadcast(stamp, motion.mapFromBase, planarMap);
     this.pose.publish({
       header: { stamp: toTime(headerStamp), frame_id: this.context.parameters.global_frame_id },
       pose: { pose: toPoseMessage(motion.mapFromBase), covariance: motion.covariance },
@@ -53,6 +52,12 @@ export class PoseOutputs {
 
   rewind(): void {
     this.broadcastStamp = -Infinity;
+  }
+
+  /** Undefined while it is turned off. A node that has never broadcast does not show as a publisher. */
+  private openTf(): PoseOutputs['tf'] {
+    if (!this.context.parameters.tf_broadcast) return undefined;
+    return (this.tf ??= this.context.publisher('tf', 'tf2_msgs/msg/TFMessage', { ...DEFAULT_QOS, depth: 100 }));
   }
 
   private broadcast(stamp: number, mapFromBase: Pose, planarMap: boolean): void {

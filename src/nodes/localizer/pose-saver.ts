@@ -18,12 +18,12 @@ export class PoseSaver {
 
   constructor(
     private readonly store: PoseStore,
-    private readonly periodSeconds: number,
+    private readonly periodSeconds: () => number,
   ) {}
 
   note(mapKey: string, { state, motion }: Estimate, nowSeconds: number): void {
     if (state === 'tracking' && motion) this.trusted = { mapKey, mapFromBase: motion.mapFromBase };
-    if (nowSeconds - this.savedAt >= this.periodSeconds && this.saveIfMoved()) this.savedAt = nowSeconds;
+    if (nowSeconds - this.savedAt >= this.periodSeconds() && this.saveIfMoved()) this.savedAt = nowSeconds;
   }
 
   async close(): Promise<void> {

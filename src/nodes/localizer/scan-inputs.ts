@@ -13,6 +13,7 @@ import type { NodeContext } from './node-context.js';
 import { type SensorClock, SILENT_SECONDS, type StampVerdict } from './timeline.js';
 
 const MAX_HELD_SCANS = 32;
+const NAMED_LOSS = 0.03;
 const FRAMES_LISTED = 12;
 /** A mount that has changed by less, in metres and radians, stands still. */
 const STILL_MOUNT = 1e-4;
@@ -93,9 +94,21 @@ export class ScanInputs {
     if (this.lacksClouds)
       return ['A point map needs a 3D LiDAR, but only LaserScans arrive. Set points_topic, or use a 2D map.'];
     const now = this.context.steady.now();
-    return all
+    const silent = all
       .filter(({ heardAt }) => now - heardAt > SILENT_SECONDS)
       .map(({ clock, heardAt }) => `No scans on ${clock.name} for ${(now - heardAt).toFixed(0)} s.`);
+    return [...silent, ...all.flatMap((lidar) => this.lossesOf(lidar))];
+  }
+
+  private lossesOf({ topic, holdsRanges, clock: { name, cadence } }: HeardLidar): string[] {
+    const skipped = this.topics.skippedOn(topic);
+    if (skipped === undefined || cadence.droppedShare < NAMED_LOSS) return [];
+    const onTheWay = holdsRanges
+      ? 'They never arrive: check the driver and the network.'
+      : "They never arrive: large clouds overflow the middleware's buffers. Raise net.core.rmem_max, and give the " +
+        "driver scanlock's DDS profile.";
+    const cause = skipped > cadence.dropped / 2 ? 'They come faster than this computer matches them.' : onTheWay;
+    return [`Scans on ${name} are dropped, ${Math.round(100 * cadence.droppedShare)}% of late. ${cause}`];
   }
 
   /** The topics that are left out as copies, which is no fault. */

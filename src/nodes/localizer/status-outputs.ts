@@ -5,7 +5,7 @@ import { type Header, type Messages, toTime } from '../../formats/messages.js';
 import { encodePointCloud2 } from '../../formats/point-cloud2.js';
 import { withoutOrigin } from '../../geometry/cloud.js';
 import type { Pose } from '../../geometry/pose.js';
-import type { Estimate } from '../../localizer/types.js';
+import type { Estimate, LocalizerState } from '../../localizer/types.js';
 import { DEFAULT_QOS, LATCHED_QOS, type Publisher } from '../bus.js';
 import type { NodeMap } from './localizer-ports.js';
 import type { NodeContext } from './node-context.js';
@@ -13,24 +13,29 @@ import type { NodeContext } from './node-context.js';
 export class StatusOutputs {
   private readonly confidence: Publisher<Messages['std_msgs/msg/UInt8']>;
   private readonly state: Publisher<Messages['std_msgs/msg/String']>;
+  private readonly lost: Publisher<Messages['std_msgs/msg/Bool']>;
   private readonly hypotheses: Publisher<Messages['geometry_msgs/msg/PoseArray']>;
   private readonly mapCloud: Publisher<Messages['sensor_msgs/msg/PointCloud2']>;
   private shownMap?: NodeMap;
+  shownState: LocalizerState = 'searching';
 
   constructor(private readonly context: NodeContext) {
     this.confidence = context.publisher('~/confidence', 'std_msgs/msg/UInt8', DEFAULT_QOS);
     this.state = context.publisher('~/state', 'std_msgs/msg/String', DEFAULT_QOS);
+    this.lost = context.publisher('~/lost', 'std_msgs/msg/Bool', DEFAULT_QOS);
     this.hypotheses = context.publisher('~/hypotheses', 'geometry_msgs/msg/PoseArray', DEFAULT_QOS);
     this.mapCloud = context.publisher('~/map_cloud', 'sensor_msgs/msg/PointCloud2', LATCHED_QOS);
   }
 
   get wantsState(): boolean {
-    return this.confidence.hasSubscribers() || this.state.hasSubscribers();
+    return this.confidence.hasSubscribers() || this.state.hasSubscribers() || this.lost.hasSubscribers();
   }
 
   publishState({ confidence, state }: Estimate): void {
-    this.confidence.publish({ data: confidence });
-    this.state.publish({ data: state });
+    this.shownState = state;
+    if (this.confidence.hasSubscribers()) this.confidence.publish({ data: confidence });
+    if (this.state.hasSubscribers()) this.state.publish({ data: state });
+    if (this.lost.hasSubscribers()) this.lost.publish({ data: state === 'searching' });
   }
 
   publishHypotheses(hypotheses: () => Pose[]): void {

@@ -10,6 +10,7 @@ interface Queue {
   readonly depth: number;
   readonly receive: (message: never) => void;
   waiting: Buffer[];
+  skipped: number;
 }
 
 const isSweep = ({ type }: Queue): boolean => isLidarType(type);
@@ -37,14 +38,18 @@ export class Inbox {
     { topic, type, qos, depth }: { topic: string; type: Type; qos: unknown; depth: number },
     receive: (message: Messages[Type]) => void,
   ): RclSubscription {
-    const queue: Queue = { type, depth, receive, waiting: [] };
+    const queue: Queue = { type, depth, receive, waiting: [], skipped: 0 };
     const subscription = this.node.createSubscription(type, topic, { qos, isRaw: true }, (cdr) => {
-      if (queue.waiting.push(cdr) > depth) queue.waiting.shift();
+      if (queue.waiting.push(cdr) > depth && queue.waiting.shift()) queue.skipped++;
       this.givers.push(subscription);
       if (!this.deliveryDue) this.takeAll();
     });
     this.queues.set(subscription, queue);
     return subscription;
+  }
+
+  skippedOf(subscription: RclSubscription): number {
+    return this.queues.get(subscription)?.skipped ?? 0;
   }
 
   close(subscription: RclSubscription): void {
@@ -71,7 +76,9 @@ export class Inbox {
       const what = `a ${queue.type}`;
       const decoded: unknown[] = [];
       for (const cdr of queue.waiting.splice(0)) this.guard(what, () => decoded.push(decodeMessage(queue.type, cdr)));
-      for (const message of isSweep(queue) ? newestOfEachFrame(decoded as { header: Header }[]) : decoded) {
+      const kept = isSweep(queue) ? newestOfEachFrame(decoded as { header: Header }[]) : decoded;
+      queue.skipped += decoded.length - kept.length;
+      for (const message of kept) {
         if (this.queues.has(subscription)) this.guard(what, () => queue.receive(message as never));
       }
     }

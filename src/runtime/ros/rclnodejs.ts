@@ -27,6 +27,7 @@ export interface RclEndpoint {
 
 export interface RclNode {
   readonly _timeSource: { detachNode(): void };
+  readonly _services: { readonly serviceName: string }[];
   name(): string;
   getFullyQualifiedName(): string;
   getLogger(): Log;
@@ -42,7 +43,7 @@ export interface RclNode {
   destroyPublisher(publisher: RclPublisher): void;
   destroySubscription(subscription: RclSubscription): void;
   destroyService(service: unknown): void;
-  hasParameter(name: string): boolean;
+  setParameters(parameters: unknown[]): void;
   declareParameters(parameters: unknown[], descriptors: unknown[]): void;
   undeclareParameter(name: string): void;
   /** Takes one message from each of these subscriptions that has one. */
@@ -53,7 +54,10 @@ export interface RclNode {
 export interface Rcl {
   Node: new (name: string, namespace: string, context: undefined, options: { enableRosout: boolean }) => RclNode;
   QoS: new (history: number, depth: number, reliability: number, durability: number) => unknown;
-  Parameter: new (name: string, type: number, value: unknown) => unknown;
+  Parameter: {
+    new (name: string, type: number, value: unknown): unknown;
+    fromParameterMessage(message: object): { readonly value: unknown };
+  };
   ParameterDescriptor: new (name: string, type: number, description: string, readOnly: boolean) => unknown;
   init(context: undefined, argv: string[]): Promise<void>;
   removeSignalHandlers(): void;

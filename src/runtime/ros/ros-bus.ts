@@ -11,9 +11,8 @@ import type { Bus, Handle, ParameterDescriptor, Publisher, Qos, Services, Subscr
 import { Inbox } from './inbox.js';
 import { mismatchOf, toRclQos } from './qos.js';
 import { hasRosPackage, type Rcl, type RclNode } from './rclnodejs.js';
+import { RosParameters } from './ros-parameters.js';
 
-/** rcl_interfaces/msg/ParameterType. */
-const PARAMETER_TYPES = { bool: 1, integer: 2, double: 3, string: 4, double_array: 8, string_array: 9 };
 /** `ros2 bag play --clock` is best effort, and this hears a reliable clock too. */
 const CLOCK_QOS: Qos = { reliable: false, transientLocal: false, depth: 1 };
 const REPEAT_ERROR_AFTER_MS = 5000;
@@ -21,7 +20,7 @@ const REPEAT_ERROR_AFTER_MS = 5000;
 export class RosBus implements Bus {
   readonly nodeName: string;
   readonly log: Log;
-  readonly parameterOverrides: Parameters;
+  private readonly parameters: RosParameters;
   private readonly rcl: Rcl;
   private readonly node: RclNode;
   private readonly inbox: Inbox;
@@ -33,7 +32,7 @@ export class RosBus implements Bus {
     this.node = node;
     this.nodeName = node.getFullyQualifiedName();
     this.log = node.getLogger();
-    this.parameterOverrides = overrides;
+    this.parameters = new RosParameters(rcl, node, overrides);
     this.inbox = new Inbox(node, (what, work) => this.guard(what, work));
     // rclnodejs would subscribe to /clock reliably, and never hear a bag.
     node._timeSource.detachNode();
@@ -51,17 +50,16 @@ export class RosBus implements Bus {
     return this.simulatedSeconds ?? Date.now() / 1000;
   }
 
-  /** They are read-only, since a node reads them once. */
+  get parameterOverrides(): Parameters {
+    return this.parameters.overrides;
+  }
+
   declareParameters(descriptors: readonly ParameterDescriptor[]): void {
-    const { Parameter, ParameterDescriptor } = this.rcl;
-    const fresh = descriptors.filter(({ name }) => !this.node.hasParameter(name));
-    if (fresh.length === 0) return;
-    this.node.declareParameters(
-      fresh.map(({ name, type, value }) => new Parameter(name, PARAMETER_TYPES[type], value)),
-      fresh.map(
-        ({ name, type, description }) => new ParameterDescriptor(name, PARAMETER_TYPES[type], description, true),
-      ),
-    );
+    this.parameters.declare(descriptors);
+  }
+
+  onParameters(change: (overrides: Parameters) => Promise<void>): Handle {
+    return this.parameters.onChange(change);
   }
 
   timer(periodSeconds: number, tick: () => void): Handle {
@@ -102,6 +100,7 @@ export class RosBus implements Bus {
           return mismatch ? [`${publisher.node_name} publishes ${resolved} ${mismatch}`] : [];
         }),
       publishedTypes: () => this.node.getPublishersInfoByTopic(resolved).map(({ topic_type }) => topic_type),
+      skipped: () => this.inbox.skippedOf(subscription),
       close: () => this.inbox.close(subscription),
     };
   }

@@ -149,11 +149,31 @@ describe('the localizer node', () => {
       confidences,
       confidences.toSorted((a, b) => b - a),
     );
-    assert.ok(confidences[10] < 60 && confidences.at(-1) < 30, String(confidences));
+    assert.ok(confidences[1] >= 60 && confidences[3] === 0, String(confidences));
+    assert.deepEqual(
+      rig.heard.lost.map(({ data }) => data),
+      confidences.map((confidence) => confidence === 0),
+    );
     assert.deepEqual([rig.heard.poses, rig.heard.tf], [[], []]);
     assert.match(rig.diagnosis.message, /No scans on scan for \d s/);
     rig.drive(1.5);
     rig.assertTracked({ atLeast: 5 });
+  });
+
+  it('learns the pauses of a LiDAR whose scans come irregularly, and then holds its state', async () => {
+    const rig = await trackingRig();
+    const scan = (seconds, stamp) => Math.round(10 * seconds) % 13 < 5 && rig.sendScan(seconds, stamp);
+    rig.drive(3, { scan });
+    rig.forget();
+    rig.drive(10, { scan });
+    assert.deepEqual([...new Set(rig.heard.state.map(({ data }) => data))], ['tracking']);
+  });
+
+  it('counts the scans that are missing from a steady stream', async () => {
+    const rig = await NodeRig.start();
+    rig.drive(17.5, { scan: (seconds, stamp) => Math.round(10 * seconds) % 5 !== 0 && rig.sendScan(seconds, stamp) });
+    const { value } = rig.diagnosis.values.find(({ key }) => key === 'LiDAR scan');
+    assert.match(value, /^8.0 Hz, 32 dropped, no gaps$/);
   });
 
   it('stops publishing when the robot is carried off, and finds it again', async () => {

@@ -1,4 +1,5 @@
 // A network namespace with nothing but loopback, so that a test's discovery and velocity commands reach no real robot.
+// It has its own /dev/shm too, through which Fast DDS would reach past the namespace.
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
@@ -7,9 +8,9 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { scratchFolder } from '../../support/environment.js';
 
 const IS_ROOT = process.getuid?.() === 0;
-const UNSHARE = [...(IS_ROOT ? [] : ['--map-root-user']), '--net', 'sh', '-c'];
-const NSENTER = [...(IS_ROOT ? [] : ['--user', '--preserve-credentials']), '--net'];
-const LOOPBACK_UP = 'ip link set lo up multicast on';
+const UNSHARE = [...(IS_ROOT ? [] : ['--map-root-user']), '--net', '--mount', 'sh', '-c'];
+const NSENTER = [...(IS_ROOT ? [] : ['--user', '--preserve-credentials']), '--net', '--mount'];
+const LOOPBACK_UP = 'ip link set lo up multicast on && mount -t tmpfs tmpfs /dev/shm';
 const PATIENCE_SECONDS = 90;
 
 export const canIsolate = () => spawnSync('unshare', [...UNSHARE, `${LOOPBACK_UP} && command -v nsenter`]).status === 0;
@@ -85,7 +86,7 @@ export class Sandbox {
   /** `command` is a list of words, or a string of words with no spaces in them. */
   start(command, options = {}) {
     const words = typeof command === 'string' ? command.trim().split(/\s+/) : command;
-    const child = spawn('nsenter', [...NSENTER, '--target', String(this.holder.pid), ...words], {
+    const child = spawn('nsenter', [...NSENTER, `--wd=${this.folder}`, '--target', String(this.holder.pid), ...words], {
       cwd: this.folder,
       env: { ...this.env, ...options.env, ...this.isolation },
       detached: true,
