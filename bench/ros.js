@@ -4,7 +4,8 @@ import { Probe } from '../test/ros/support/probe.js';
 import { Robot, stampOf } from '../test/ros/support/robot.js';
 import { Sandbox } from '../test/ros/support/sandbox.js';
 import { rosObstacle, workspace } from '../test/ros/support/workspace.js';
-import { printTable, quantile } from './support.js';
+import { measureBags } from './scenes/ros-bags.js';
+import { dataOrSkip, printTable, quantile } from './support.js';
 
 const WARM_UP_SCANS = 30;
 
@@ -17,7 +18,7 @@ async function measure({ lidar, mapName, count }) {
     const robot = new Robot(await Probe.start(sandbox));
     const input = mapName.endsWith('.pcd') ? '-p scan_topic:=' : '';
     sandbox.start(`ros2 run scanlock localizer --ros-args -p map_file:=${mapName} -p use_sim_time:=true ${input}`);
-    sandbox.start(`ros2 run scanlock simulator --ros-args -p lidar:=${lidar}`);
+    sandbox.start(`ros2 run scanlock simulator --ros-args -p backend:=raycast -p lidar:=${lidar}`);
     await robot.nextPoses(WARM_UP_SCANS);
     const poses = await robot.nextPoses(count, 600);
     const errors = await robot.errorsOf(poses);
@@ -50,8 +51,13 @@ const obstacle = rosObstacle();
 if (obstacle) console.log(`Skipped the ROS benchmark: ${obstacle}.\n`);
 else {
   const bufferLimit = readFileSync('/proc/sys/net/core/rmem_max', 'utf8').trim();
-  printTable(`The localizer under ROS 2 ${process.env.ROS_DISTRO}, with net.core.rmem_max at ${bufferLimit}`, [
-    await measure({ lidar: 'rplidar-a2', mapName: 'warehouse.yaml', count: 600 }),
-    await measure({ lidar: 'os1-64', mapName: 'warehouse.pcd', count: 400 }),
-  ]);
+  printTable(
+    `The localizer under ROS 2 ${process.env.ROS_DISTRO} and ${process.env.RMW_IMPLEMENTATION ?? 'its default middleware'}, with net.core.rmem_max at ${bufferLimit}`,
+    [
+      await measure({ lidar: 'rplidar-a2', mapName: 'warehouse.yaml', count: 600 }),
+      await measure({ lidar: 'os1-64', mapName: 'warehouse.pcd', count: 400 }),
+    ],
+  );
+  const data = dataOrSkip('the real bags');
+  if (data) await measureBags(data);
 }

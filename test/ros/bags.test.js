@@ -3,9 +3,12 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { openBag } from '../../dist/formats/bag/bag.js';
+import { writeMap } from '../../dist/formats/map-file.js';
 import { dataPath } from '../support/environment.js';
+import { bagOf, SCAN, TF } from '../support/flat-bags.js';
+import * as flat from '../support/flat-robot.js';
 import { rosPython } from './support/probe.js';
-import { Robot, stampOf } from './support/robot.js';
+import { Robot, stampOf, transformsFrom } from './support/robot.js';
 import { eventually } from './support/sandbox.js';
 import { centimetres, describeWithRos, note } from './support/suite.js';
 
@@ -108,3 +111,37 @@ describeWithRos('bags between ROS and scanlock', { packages: ['ros2bag', 'rosbag
     assert.deepEqual(plain(byRos), plain(ours));
   });
 });
+
+describeWithRos(
+  "replay.launch.py, on another localizer's bag,",
+  { packages: ['ros2bag', 'rosbag2_storage_mcap'] },
+  (ros) => {
+    it('hears a volatile tf_static, and keeps the recorded map to odom off tf', async () => {
+      const map = join(ros.sandbox.folder, 'flat.yaml');
+      await writeMap(map, flat.flatGrid());
+      const baseFromSensor = flat.mount(0.3, 0, 0.2, 0, 1);
+      const messagesAt = (t, stamp) => [
+        ...(t === 0 ? [['/tf_static', TF, flat.tfMessage(0, 'base_link', 'laser', baseFromSensor)]] : []),
+        ['/tf', TF, flat.tfMessage(stamp, 'map', 'odom', flat.mount(77, 0, 0, 0, 0))],
+        ['/tf', TF, flat.tfMessage(stamp, 'odom', 'base_link', flat.odometryPose(t))],
+        ['/scan', SCAN, flat.scanMessage(flat.truePose(t), stamp, { baseFromSensor })],
+      ];
+      const tf = ros.probe.listen('/tf', 'tf2_msgs/msg/TFMessage');
+      const words = [
+        'ros2',
+        'launch',
+        'scanlock',
+        'replay.launch.py',
+        `bag:=${await bagOf(messagesAt, 80)}`,
+        `map:=${map}`,
+      ];
+      await ros.sandbox.start(words).ended();
+      const xs = transformsFrom('map', tf).map(({ transform }) => transform.translation.x);
+      assert.ok(xs.length > 20 && transformsFrom('odom', tf).length > 20, `${xs.length} transforms`);
+      assert.deepEqual(
+        xs.filter((x) => Math.abs(x - flat.TRUE_MAP_FROM_ODOM.position[0]) > 0.2),
+        [],
+      );
+    });
+  },
+);

@@ -44,6 +44,14 @@ describeWithRos('colcon build', {}, (ros) => {
     assert.match(await ros.sandbox.run('scanlock --help'), /replay/);
   });
 
+  it('gives launch files that name a missing package before they start anything', async () => {
+    const { status, output } = await ros.sandbox
+      .start(['ros2', 'launch', 'scanlock', 'require.launch.py', 'required_packages:=rcl no_such'])
+      .ended();
+    assert.equal(status, 1);
+    assert.match(output, /needs no_such: sudo apt install ros-\$ROS_DISTRO-no-such/);
+  });
+
   it('gives a working demo with --symlink-install too', async function () {
     this.timeout(BUILD_TIMEOUT_MS);
     const { prefix, env } = workspace('symlink');

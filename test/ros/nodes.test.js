@@ -43,6 +43,35 @@ describeWithRos('the nodes under ROS', { packages: ['ros2param', 'ros2lifecycle'
     assert.match(output, /failed.*readonly/);
   });
 
+  it("let the localizer's parameters be set while it runs, and keep the old value of a bad one", async () => {
+    const robot = new Robot(ros.probe);
+    ros.sandbox.start(`${SIMULATOR} -p publish_clock:=false`);
+    ros.sandbox.start(`${LOCALIZER} ${mapFile()}`);
+    await robot.becomes('tracking');
+    const set = async (words) =>
+      (await ros.sandbox.start(`ros2 param set ${DIRECTLY} /localizer ${words}`).ended()).output;
+    assert.match(await set('transform_tolerance 2'), /successful/);
+    assert.match(await set('transform_tolerance -1.0'), /failed.*at least 0/);
+    assert.match(await set('map_file absent.pcd'), /failed.*absent.pcd: no such file/);
+    assert.match(await set('scan_topic 1scan'), /failed.*cannot use the topic/);
+    assert.match(await set('search_threads 2'), /failed.*readonly/);
+    const dump = await ros.sandbox.run(`ros2 param dump ${DIRECTLY} /localizer`);
+    for (const line of [/transform_tolerance: 2\.0\n/, /scan_topic: scan\n/, /map_file: .*warehouse.yaml/])
+      assert.match(dump, line);
+    await robot.assertWithin(0.05, await robot.nextPoses(10));
+  });
+
+  it("take a turret's late transform and an old PointCloud, and name a backwards mount", async () => {
+    const [robot, says] = [new Robot(ros.probe), diagnostics()];
+    const simulator = ros.sandbox.start(`${SIMULATOR} -p publish_clock:=false -p quirks:=[turret=1,old-cloud]`);
+    ros.sandbox.start(`${LOCALIZER} ${mapFile()} -p scan_topic:=`);
+    await robot.becomes('tracking');
+    await robot.assertWithin(0.05, await robot.nextPoses(30));
+    await simulator.ctrlC();
+    ros.sandbox.start(`${SIMULATOR} -p publish_clock:=false -p quirks:=[turned=3.14]`);
+    await says(/^searching: The mount of points is wrong.* where tf has 180°/);
+  });
+
   it('end with one line on a bad parameter, file, name or argument', async () => {
     for (const [argument, cause] of [
       ['-p transform_tolerance:=soon', /transform_tolerance must be a number/],
@@ -174,5 +203,23 @@ describeWithRos('the nodes under ROS', { packages: ['ros2param', 'ros2lifecycle'
     const stale = poses.filter((pose) => missed.includes(stampOf(pose)));
     assert.ok(stale.length <= 5, `${stale.length} old scans were worked through`);
     await robot.assertWithin(0.05, poses.slice(10));
+  });
+});
+
+describeWithRos("with Livox's driver installed, the localizer", { packages: ['livox_ros_driver2'] }, (ros) => {
+  it('follows its CustomMsg, which ROS reads as scanlock writes it', async () => {
+    const robot = new Robot(ros.probe);
+    ros.sandbox.start(
+      `${SIMULATOR} -p publish_clock:=false -p backend:=raycast -p lidar:=mid360 -p quirks:=[livox,imu-in-g]`,
+    );
+    const localizer = ros.sandbox.start(`${LOCALIZER} -p map_file:=${ros.maps}/warehouse.yaml -p scan_topic:=`);
+    await localizer.says(/acceleration in g/);
+    await robot.assertWithin(0.1, await robot.nextPoses(20));
+    assert.match(
+      await ros.sandbox.run(
+        'ros2 topic echo --no-daemon --once --field point_num /points livox_ros_driver2/msg/CustomMsg',
+      ),
+      /^\d{5}$/m,
+    );
   });
 });

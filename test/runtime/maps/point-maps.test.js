@@ -136,25 +136,17 @@ describe('search threads', () => {
     assert.deepEqual(lines, []);
   });
 
-  it('give it on eight threads too, again and again, however often they are woken for nothing', async () => {
+  it('give it on eight threads too, again and again', async () => {
     const { matcher, close } = await openThreadedMatcher(prepared, 8, log);
-    const waker = new Worker(
-      `const { parentPort, workerData: { memory, queue } } = require('node:worker_threads');
-      const words = new Int32Array(memory.buffer, queue, 544);
-      parentPort.postMessage('ready');
-      for (;;) words.forEach((_, word) => Atomics.notify(words, word));`,
-      { eval: true, workerData: { memory: prepared.memory, queue: matcher.pool.addSlot().queue } },
-    );
     try {
-      await once(waker, 'message');
-      for (let round = 0; round < 20; round++)
+      for (let round = 0; round < 30; round++)
         assert.deepEqual(matcher.locate(scans[round % 3], {}), expected[round % 3]);
     } finally {
-      await Promise.all([waker.terminate(), close()]);
+      await close();
     }
   });
 
-  it('do again a patch that a thread claimed and died with', async () => {
+  it('do again a patch that a thread claimed and died with, though it woke the caller', async () => {
     const matcher = new PointMatcher(prepared);
     const modules = ['kernels/arena.js', 'matching/points/patch-pool.js'].map((path) =>
       import.meta.resolve(`../../../dist/${path}`),
@@ -163,7 +155,12 @@ describe('search threads', () => {
       const { parentPort, workerData: { modules, memory, slot } } = require('node:worker_threads');
       Promise.all(modules.map((url) => import(url))).then(([{ Arena }, { servePatches }]) => {
         parentPort.postMessage('ready');
-        servePatches({ arena: new Arena(memory), kernel: { searchPatch: () => process.exit(7) } }, slot);
+        const queue = new Int32Array(memory.buffer, slot.queue, 544);
+        const searchPatch = () => {
+          for (const until = Date.now() + 500; Date.now() < until; ) queue.forEach((_, word) => Atomics.notify(queue, word));
+          process.exit(7);
+        };
+        servePatches({ arena: new Arena(memory), kernel: { searchPatch } }, slot);
       });`;
     const workerData = { modules, memory: prepared.memory, slot: matcher.pool.addSlot() };
     const worker = new Worker(doomed, { eval: true, workerData });
