@@ -65,7 +65,6 @@ export class HealthLog {
   private seconds = 0;
   private open?: { readonly fromSeconds: number; readonly scansByCause: Map<NoPoseCause, number> };
   private readonly withoutPose = { count: 0, seconds: 0, longest: [] as Stretch[] };
-  private hadPose = false;
 
   constructor(private readonly known: KnownHealth) {}
 
@@ -75,16 +74,12 @@ export class HealthLog {
     this.problems.update(health.problems, this.seconds);
   }
 
-  addScan({ estimate: { cause }, sweep }: ScanRecord, seconds: number): void {
+  addScan({ estimate: { cause } }: ScanRecord, seconds: number): void {
     this.seconds = seconds;
-    // One scan that is skipped among those with a pose is no stretch without one.
-    if (cause && (sweep || this.open || !this.hadPose)) {
+    if (cause) {
       const { scansByCause } = (this.open ??= { fromSeconds: seconds, scansByCause: new Map<NoPoseCause, number>() });
       scansByCause.set(cause, (scansByCause.get(cause) ?? 0) + 1);
-    } else if (!cause) {
-      this.hadPose = true;
-      this.closeStretch();
-    }
+    } else this.closeStretch();
   }
 
   finish(): RunHealth {
@@ -107,6 +102,8 @@ export class HealthLog {
     if (!open) return;
     this.open = undefined;
     const { fromSeconds, scansByCause } = open;
+    // One scan that is skipped is no stretch.
+    if (scansByCause.size === 1 && scansByCause.get('no-scans') === 1) return;
     // A fault in the set-up takes some driving to show, but was there before.
     const [cause] = scansByCause.has('set-up')
       ? ['set-up' as const]

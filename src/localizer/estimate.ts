@@ -11,12 +11,11 @@ import { type Estimate, type LocalizerEvent, type LocalizerState, TRUSTED_CONFID
 export function estimate(
   stamp: number,
   belief: Belief,
-  odometry: LidarOdometry | undefined,
+  local: ReturnType<LidarOdometry['at']> | undefined,
   planarMap: boolean,
 ): Estimate {
   const { leader } = belief;
-  if (!leader || !odometry) return { stamp, state: 'searching', confidence: 0 };
-  const local = odometry.at(stamp);
+  if (!leader || !local) return { stamp, state: 'searching', confidence: 0 };
   const { mapFromBase, covariance } = leader.track.predicted(local);
   const spread = covariance.spread();
   const chanceMoved = oddsMovedUnseen(local);

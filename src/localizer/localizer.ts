@@ -73,6 +73,8 @@ export class Localizer {
   /** The last given pose, and its track. */
   private adopted: { readonly given: GivenPose; readonly hypothesis: Hypothesis } | undefined;
   private scanStamp = -Infinity;
+  /** By how much the last estimate's stamp was after its sweep's true one. */
+  private lateSeconds = 0;
   /** The last sweep, with its times corrected. */
   sweep: Sweep | undefined;
   /** The last sweep as the robot's own motion placed it. Absent if it showed nothing. */
@@ -113,21 +115,21 @@ export class Localizer {
       this.search.runIfDue(local, this.gnss.regionAt(local.stamp));
       this.diagnosis.note(this.belief, local);
     }
-    return this.report(
-      this.estimateAt(Math.min(sent.stamp, this.sensors.knownUntil(sent.stamp + lidar.offsetSeconds))),
-    );
+    return this.report(this.estimateFor(sent.stamp, lidar.offsetSeconds));
   }
 
   /** Dead-reckons from the last scan. Confidence falls when scans stop. */
   estimateAt(stamp: number): Estimate {
     if (this.setup.withholdsPose) return { stamp, state: 'searching', confidence: 0, cause: 'set-up' };
     const { belief, local } = this;
-    const estimated = estimate(stamp, belief, this.odometry, this.map.matcher.planar);
+    const estimated = estimate(stamp, belief, this.odometry?.at(stamp, this.lateSeconds), this.map.matcher.planar);
     if (estimated.motion) return estimated;
     const hasScans = stamp - (this.sweep?.stamp ?? -Infinity) < SILENT_SECONDS;
     return {
       ...estimated,
-      cause: hasScans ? this.diagnosis.causeOf(belief, local, this.search.bestScore) : 'no-scans',
+      cause: hasScans
+        ? this.diagnosis.causeOf(belief, local, this.search.bestScore, this.sensors.contradictScans)
+        : 'no-scans',
     };
   }
 
@@ -188,7 +190,7 @@ export class Localizer {
 
   /** Undefined for the sweep of a covered LiDAR while another sees the room. */
   private deskew(sweep: Sweep, lidar: LidarSetup): StampedScan | undefined {
-    if (sweep.stamp < this.scanStamp - MOST_LATE_SECONDS) this.restartMotion();
+    if (lidar.hasLeapt || sweep.stamp < this.scanStamp - MOST_LATE_SECONDS) this.restartMotion();
     const { settings, map, scanStamp: leastStamp } = this;
     const scan = deskew(sweep, this.odometry ?? this.sensors, { planarMap: map.matcher.planar, settings, leastStamp });
     this.scanStamp = scan.stamp;
@@ -219,6 +221,12 @@ export class Localizer {
     if (wasWithheld) this.restartMotion();
     else this.startBelief("A LiDAR's mount is wrong.");
     return false;
+  }
+
+  private estimateFor(sentStamp: number, offsetSeconds: number): Estimate {
+    const stamp = Math.min(sentStamp, this.sensors.knownUntil(sentStamp + offsetSeconds));
+    this.lateSeconds = Math.max(0, stamp - sentStamp - offsetSeconds);
+    return this.estimateAt(stamp);
   }
 
   private adopt(given: GivenPose, local: LocalScan): void {

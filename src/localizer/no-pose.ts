@@ -22,12 +22,18 @@ export class NoPoseDiagnosis {
   }
 
   /** `searchedScore` is that of the best place in the last search. */
-  causeOf({ leader }: Belief, local: LocalScan | undefined, searchedScore: number | undefined): NoPoseCause {
+  causeOf(
+    { leader }: Belief,
+    local: LocalScan | undefined,
+    searchedScore: number | undefined,
+    areScansDoubted: boolean,
+  ): NoPoseCause {
     if (!local || local.surfels.count < LEAST_SURFELS) return 'few-returns';
     if (searchedScore === undefined) return 'starting';
     if (this.leftMap) return 'off-map';
     const score = Math.max(searchedScore, leader?.track.match?.score ?? 0);
     if (score >= LOOK_ALIKE_SCORE.anywhere) return 'look-alike';
+    if (areScansDoubted && !this.wasFound) return 'set-up';
     if (score >= LOOK_ALIKE_SCORE.nearby || leader?.isFollowed) return 'stale-map';
     return this.wasFound ? 'off-map' : 'other-map';
   }

@@ -106,8 +106,10 @@ export interface SensorSettings {
   readonly timeOffsetSeconds: number | 'auto';
   readonly accelerationUnit: (typeof ACCELERATION_UNITS)[number] | 'auto';
   readonly rateUnit: (typeof RATE_UNITS)[number] | 'auto';
-  /** Where the scans travel at an angle to the wheels. If false, the wheels are set aside instead. */
+  /** Where scans and wheels disagree on the way that the robot moves. If false, the wheels are set aside instead. */
   readonly withholdsOnWrongMount: boolean;
+  /** Set where the base is the LiDAR itself, and only taken to face the way that the wheels do. */
+  readonly mountIsGuessed?: boolean;
 }
 
 export interface LocalizerSettings extends SensorSettings {

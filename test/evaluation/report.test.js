@@ -84,6 +84,13 @@ describe("the report's data", () => {
     assert.deepEqual([...seconds, clock.advance({ stamp: 2e9 + 99 })], [0, 1, 1, 2, 2, 3, 3, 4, 4]);
   });
 
+  it('has a clock that keeps time with two LiDARs on clocks of their own', () => {
+    const clock = new RunClock();
+    for (let t = 0; t <= 10; t++)
+      for (const ahead of [0, 2]) clock.advance({ stamp: t + ahead, sweep: { name: `${ahead}` } });
+    assert.equal(clock.seconds, 10);
+  });
+
   it('undoes the motion during a sweep', () => {
     const sweep = { points: Float32Array.of(2, 0, 0), offsetSeconds: [0.1], baseFromSensor: IDENTITY };
     const [x, y] = pointsInBase(sweep, { velocityInBase: [1, 0, 0], angularVelocityInBase: [0, 0, 1] }, 10);

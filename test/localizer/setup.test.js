@@ -4,10 +4,13 @@ import { between, compose, fromPlanar, IDENTITY, invert, wrapAngle } from '../..
 import { Random } from '../../dist/geometry/random.js';
 import { MountCheck } from '../../dist/localizer/checks/mount-check.js';
 import { TimeOffset } from '../../dist/localizer/checks/time-offset.js';
+import { inlineExecutor } from '../../dist/localizer/inline-executor.js';
+import { Localizer } from '../../dist/localizer/localizer.js';
 import { OdometryHistory } from '../../dist/localizer/motion/odometry-history.js';
 import { gridOfWorld } from '../../dist/sim/mapping.js';
 import { assertClose } from '../support/assertions.js';
-import { at, drive, during, siteOf, worldOf, worstMetres } from '../support/drive.js';
+import { at, drive, during, simulate, siteOf, worldOf, worstMetres } from '../support/drive.js';
+import { poseError } from '../support/figures.js';
 import { clutteredHall } from '../support/point-scenes.js';
 
 const RUNS = { seed: 13, numRuns: 40 };
@@ -32,7 +35,7 @@ describe('the time offset', () => {
   }
 
   it("is found to 20 ms, whatever the wheels' scale", () => {
-    const late = fc.oneof(within(-0.9, -0.1), within(0.1, 0.9));
+    const late = fc.oneof(within(-2.8, -0.1), within(0.1, 2.8));
     const runs = fc.record({ late, gain: within(0.7, 1.3), seed: fc.nat() });
     fc.assert(
       fc.property(runs, (run) => assertClose(estimate(run), -run.late, 0.02)),
@@ -115,6 +118,17 @@ describe('the localizer, in a hall,', () => {
     const { rows, localizer } = drive(site, { route, seconds: 10, imu: (s) => ({ ...s, stamp: s.stamp + 0.15 }) });
     assert.match(localizer.findings().corrected.join(), /^Stamps of the IMU are 0.1[456] s late[^,]*,[^,]*$/);
     assert.ok(worstMetres(during(rows, 7)) < 0.03);
+  });
+
+  it("learns each LiDAR's own offset, where the clock of one is 2 s ahead", () => {
+    const rows = [];
+    const localizer = new Localizer({ map: { matcher: site.matcher, executor: inlineExecutor(site.matcher) } });
+    simulate(world, localizer, { route, seconds: 14 }, (sweep, stamp, truth) => {
+      localizer.addSweep({ ...sweep, name: 'other', stamp: stamp + 2 });
+      rows.push({ stamp, ...poseError(localizer.addSweep({ ...sweep, name: 'one' }).motion?.mapFromBase, truth) });
+    });
+    assert.match(localizer.findings().corrected.join(), /^Stamps of other are (1.99|2.0[01]) s late[^,]*,[^,]*$/);
+    assert.ok(worstMetres(during(rows, 11)) < 0.05);
   });
 
   it('gives the pose again once a wrong mount is mended', () => {

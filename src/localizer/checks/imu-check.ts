@@ -34,6 +34,10 @@ export class ImuCheck {
     return this.gyroProven && this.accelerometerFault === undefined;
   }
 
+  get disagrees(): boolean {
+    return this.gyroFault === SET_ASIDE.turns;
+  }
+
   faults(): string[] {
     return [this.gyroFault, this.accelerometerFault].filter((fault) => fault !== undefined);
   }

@@ -1,7 +1,7 @@
 // One LiDAR's set-up. Its scans show the robot's motion with no map, so they are held against the wheels and the IMU.
 import { between, norm, radiansBetween, type StampedPose, turnBetween } from '../../geometry/pose.js';
 import { clampMagnitude } from '../../geometry/scalars.js';
-import type { StampedScan } from '../deskew.js';
+import { deskew, meanOffset, type StampedScan } from '../deskew.js';
 import { LidarOdometry, type LocalScan } from '../motion/lidar-odometry.js';
 import { MotionSensors } from '../motion/motion-sensors.js';
 import type { LocalizerSettings, Sweep } from '../types.js';
@@ -15,6 +15,8 @@ const STEP_SECONDS = { least: 0.19, most: 2 };
 const SLEW_RATE = 0.5;
 /** A fixed mount that changes by more has been given anew. */
 const NEW_MOUNT_RADIANS = 0.05;
+/** Wheels that were this far out of step have misled all that went before, so there is nothing to keep by slewing. */
+const OUT_OF_STEP_SECONDS = 0.5;
 
 export class LidarSetup {
   /** The last sweep, as it was sent. */
@@ -24,6 +26,11 @@ export class LidarSetup {
   private readonly orderCheck: SweepOrderCheck;
   private toOdometry!: TimeOffset;
   private toImu!: TimeOffset;
+  /** Whether its time offset changed all at once at that sweep. */
+  hasLeapt = false;
+  /** The newest stamp of any LiDAR when this one was last heard. */
+  heardAt = -Infinity;
+  private corrected: Sweep | undefined;
   /** What is added to its times now. */
   offsetSeconds = 0;
   /** A log that keeps each scan in one record with its odometry has one clock for both, and the stamp is the scan's. */
@@ -56,12 +63,17 @@ export class LidarSetup {
     this.sent = sent;
     if (last && !sent.baseFromSensorAt && radiansBetween(last.baseFromSensor, sent.baseFromSensor) > NEW_MOUNT_RADIANS)
       this.mount = new MountCheck();
-    const mostChange = last ? SLEW_RATE * Math.max(0, sent.stamp - last.stamp) : Infinity;
-    const change = clampMagnitude(this.wantedOffsetSeconds - this.offsetSeconds, mostChange);
-    this.offsetSeconds += change;
-    if (change !== 0) this.sensors.retryImu();
+    const wanted = this.wantedOffsetSeconds - this.offsetSeconds;
+    this.hasLeapt = last !== undefined && Math.abs(wanted) > OUT_OF_STEP_SECONDS;
+    const mostChange = last && !this.hasLeapt ? SLEW_RATE * Math.max(0, sent.stamp - last.stamp) : Infinity;
+    this.offsetSeconds += clampMagnitude(wanted, mostChange);
+    if (wanted !== 0) this.sensors.retryImu();
+    if (this.hasLeapt) {
+      this.mount = new MountCheck();
+      this.alone = this.stepStart = undefined;
+    }
     this.sharesOdometryStamps = last !== undefined && this.sensors.odometry.areSuccessive(last.stamp, sent.stamp);
-    return timed(sent, this.timing, this.offsetSeconds);
+    return (this.corrected = timed(sent, this.timing, this.offsetSeconds));
   }
 
   /**
@@ -69,13 +81,19 @@ export class LidarSetup {
    * So beside others, each is followed alone until the wheels have borne it out.
    */
   check(scan: StampedScan, shared: LocalScan, hasOthers: boolean): void {
+    const { corrected, settings } = this;
+    if (!corrected) return;
+    const ownStamp = corrected.stamp + meanOffset(corrected);
     const isAlone = hasOthers && !this.mount.isBorneOut && this.sensors.odometry.newestStamp !== undefined;
     if (isAlone !== (this.alone !== undefined)) {
-      this.alone = isAlone ? new LidarOdometry(scan.planar, new MotionSensors(this.settings), scan.stamp) : undefined;
+      this.alone = isAlone ? new LidarOdometry(scan.planar, new MotionSensors(settings), ownStamp) : undefined;
       this.stepStart = undefined;
     }
-    const local = this.alone ? this.alone.follow(scan) : shared;
-    if (local) this.compare(local);
+    const local = this.alone
+      ? this.alone.follow(deskew(corrected, this.alone, { planarMap: scan.planar, settings }))
+      : shared;
+    // A scan that was moved up to a newer one's time was moved by the very sensors that it is to judge.
+    if (local && local.stamp - ownStamp < STEP_SECONDS.least / 4) this.compare(local);
   }
 
   private compare({ stamp: scanStamp, localFromBase, measuredPose, isFixed }: LocalScan): void {
@@ -116,7 +134,15 @@ export class LidarSetup {
 
   describeMountFault(): string | undefined {
     const { fault } = this.mount;
-    return fault && this.sent && describeMountFault(fault, this.name, this.sent.baseFromSensor.orientation);
+    return (
+      fault &&
+      this.sent &&
+      describeMountFault(
+        fault,
+        this.name,
+        this.settings.mountIsGuessed ? undefined : this.sent.baseFromSensor.orientation,
+      )
+    );
   }
 
   /** What has been estimated, and is not as the driver says. */

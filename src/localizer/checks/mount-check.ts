@@ -1,6 +1,7 @@
 // Whether a LiDAR is mounted as tf says. If it is, its scans travel the way that the wheels do, and turn their way.
 import {
   fromRollPitchYaw,
+  IDENTITY,
   multiply,
   type Pose,
   type Quat,
@@ -20,6 +21,7 @@ const MOST_RADIANS = 10 * DEGREE;
 const LEVER_METRES = 0.5;
 /** The net share of the motion that has to speak for a fault. */
 const MAJORITY = 0.5;
+const STILL_RADIANS = 0.005;
 
 /** The angle from the scans' travel to the wheels'. Its axis is found apart from its sign, which wheels may get wrong. */
 class Bearing {
@@ -64,9 +66,11 @@ export class MountCheck {
   compare(seenStep: Pose, sensedStep: Pose, isTravelSeen: boolean): void {
     const [seen, sensed] = [toPlanar(seenStep), toPlanar(sensedStep)];
     const radians = Math.min(Math.abs(seen.yaw), Math.abs(sensed.yaw));
-    const keptTurning = Math.exp(-radians / MEMORY.radians);
+    // Turns that differ in size are out of step, and speak less for either way. Noise on a straight is no turn.
+    const mostRadians = radians > STILL_RADIANS ? Math.max(Math.abs(seen.yaw), Math.abs(sensed.yaw)) : radians;
+    const keptTurning = Math.exp(-mostRadians / MEMORY.radians);
     this.turning = {
-      radians: keptTurning * this.turning.radians + radians,
+      radians: keptTurning * this.turning.radians + mostRadians,
       agreedRadians: keptTurning * this.turning.agreedRadians + Math.sign(seen.yaw * sensed.yaw) * radians,
     };
     const metres = Math.min(Math.hypot(seen.x, seen.y), Math.hypot(sensed.x, sensed.y));
@@ -102,19 +106,24 @@ function degrees(radians: number): number {
   return whole === -180 ? 180 : whole + 0;
 }
 
-export function describeMountFault({ isMirrored, radians }: MountFault, lidar: string, baseFromSensor: Quat): string {
-  const [givenRoll, , givenYaw] = toRollPitchYaw(baseFromSensor).map(degrees);
+/** `baseFromSensor` is what tf has, if anything. */
+export function describeMountFault({ isMirrored, radians }: MountFault, lidar: string, baseFromSensor?: Quat): string {
+  const given = baseFromSensor ?? IDENTITY.orientation;
+  const [givenRoll, , givenYaw] = toRollPitchYaw(given).map(degrees);
   const correction = fromRollPitchYaw(isMirrored ? Math.PI : 0, 0, radians ?? 0);
-  const [roll, , yaw] = toRollPitchYaw(multiply(correction, baseFromSensor)).map(degrees);
-  if (!isMirrored) {
+  const [roll, , yaw] = toRollPitchYaw(multiply(correction, given)).map(degrees);
+  const inTf = (angles: string): string => (baseFromSensor ? `, where tf has ${angles}` : '');
+  if (isMirrored) {
+    const likely = radians === undefined ? `roll ${roll}°` : `roll ${roll}° and yaw ${yaw}°`;
     return (
-      `The mount of ${lidar} is wrong: its scans travel at ${Math.abs(degrees(radians ?? 0))}° to the wheels. ` +
-      `Its yaw on the base is likely ${yaw}°, where tf has ${givenYaw}°.`
+      `The scans of ${lidar} are mirrored: they turn the other way than the wheels. Its driver inverts them, or its ` +
+      `mount is likely ${likely}${inTf(`roll ${givenRoll}° and yaw ${givenYaw}°`)}, or else the odometry is wrong.`
     );
   }
-  const likely = radians === undefined ? `roll ${roll}°` : `roll ${roll}° and yaw ${yaw}°`;
+  const angle = Math.abs(degrees(radians ?? 0));
+  const unless = angle > 180 - MOST_RADIANS / DEGREE ? ', unless the wheels report reversing as forward' : '';
   return (
-    `The scans of ${lidar} are mirrored: they turn the other way than the wheels. Its driver inverts them, or its ` +
-    `mount is likely ${likely}, where tf has roll ${givenRoll}° and yaw ${givenYaw}°.`
+    `The mount of ${lidar} is ${baseFromSensor ? 'wrong' : 'not forward'}: its scans travel at ${angle}° to the wheels. ` +
+    `Its yaw on the base is likely ${yaw}°${inTf(`${givenYaw}°`)}${unless}.`
   );
 }

@@ -11,6 +11,7 @@ const GONE_SECONDS = 2;
 
 export class SetupCheck {
   withholdsPose = false;
+  private newestStamp = -Infinity;
   private readonly lidars: PerLidar<LidarSetup>;
 
   constructor(
@@ -21,7 +22,10 @@ export class SetupCheck {
   }
 
   lidarOf(sweep: Sweep): LidarSetup {
-    return this.lidars.of(sweep);
+    const lidar = this.lidars.of(sweep);
+    const isSetBack = sweep.stamp < (lidar.sent?.stamp ?? -Infinity) - GONE_SECONDS;
+    lidar.heardAt = this.newestStamp = isSetBack ? sweep.stamp : Math.max(this.newestStamp, sweep.stamp);
+    return lidar;
   }
 
   check(lidar: LidarSetup, scan: StampedScan, local: LocalScan): void {
@@ -30,8 +34,9 @@ export class SetupCheck {
     lidar.check(scan, local, present.length > 1);
     const faults = present.flatMap(({ mountFault }) => mountFault ?? []);
     sensors.ignoresOdometry = faults.length > 0;
-    // A mirrored scan fits a wrong place whatever its mount.
-    this.withholdsPose = faults.some(({ isMirrored }) => isMirrored || this.settings.withholdsOnWrongMount);
+    // With a guessed mount the pose is the LiDAR's own, which is right at any yaw but not if the scan is mirrored.
+    const { withholdsOnWrongMount, mountIsGuessed } = this.settings;
+    this.withholdsPose = withholdsOnWrongMount && faults.some(({ isMirrored }) => isMirrored || !mountIsGuessed);
     sensors.imu.offsetSeconds = present.find(({ imuOffsetSeconds }) => imuOffsetSeconds !== 0)?.imuOffsetSeconds ?? 0;
   }
 
@@ -57,7 +62,6 @@ export class SetupCheck {
   }
 
   private get present(): LidarSetup[] {
-    const now = this.lidars.latest?.sent?.stamp ?? 0;
-    return this.lidars.all.filter(({ sent }) => sent && Math.abs(now - sent.stamp) < GONE_SECONDS);
+    return this.lidars.all.filter(({ heardAt }) => Math.abs(this.newestStamp - heardAt) < GONE_SECONDS);
   }
 }

@@ -118,8 +118,8 @@ export class LidarOdometry {
     return this.sensors.between(from, to, this.filter);
   }
 
-  /** Dead-reckons from the last scan. */
-  at(stamp: number): LocalMotion & { velocityInBase: Vec3; angularVelocityInBase: Vec3 } {
+  /** Dead-reckons from the last scan. A driver's latency, like any other, is no time in which the robot goes unwatched. */
+  at(stamp: number, lateSeconds = 0): LocalMotion & { velocityInBase: Vec3; angularVelocityInBase: Vec3 } {
     let { filter } = this;
     if (stamp > filter.stamp) {
       if (!this.head || stamp < this.head.stamp) this.head = filter.clone();
@@ -130,7 +130,7 @@ export class LidarOdometry {
     return {
       localFromBase: stamp < filter.stamp ? compose(localFromBase, this.between(filter.stamp, stamp)) : localFromBase,
       drift: filter.stamp > this.lastStamp ? filter.poseCovariance().growthSince(this.lastCovariance) : NO_DRIFT,
-      unwitnessedSeconds: this.unwitnessedAt(stamp),
+      unwitnessedSeconds: this.unwitnessedAt(stamp - lateSeconds),
       isBlinded: this.isBlinded,
       velocityInBase: rotate(baseFromLocal, filter.velocityInLocal),
       angularVelocityInBase: rotate(baseFromLocal, filter.turnRateInLocal),

@@ -18,7 +18,7 @@ import { ImuUnits } from '../checks/imu-units.js';
 import type { SensorSettings } from '../types.js';
 import { ImuHistory } from './imu-history.js';
 import { OdometryCheck } from '../checks/odometry-check.js';
-import { MAX_EXTRAPOLATED_SECONDS, OdometryHistory } from './odometry-history.js';
+import { OdometryHistory } from './odometry-history.js';
 
 const STRAPDOWN_STEP_SECONDS = 0.01;
 const GYRO_STEP_SECONDS = 0.05;
@@ -27,6 +27,7 @@ const PLAIN_STEP_SECONDS = 0.3;
 const MAX_STEPS = 500;
 const LEVELLING_SECONDS = [0.5, 0.1, 0.02];
 const IMU_SILENT_SECONDS = 1;
+const CARRIED_SECONDS = 0.1;
 /** Over longer, a mean rate no longer gives the turn. */
 const MAX_CHECKED_SECONDS = 1;
 
@@ -45,6 +46,11 @@ export class MotionSensors {
     this.imu = new ImuHistory(this.imuUnits);
   }
 
+  /** Whether the scans turn otherwise than the only sensor that could vouch for them. */
+  get contradictScans(): boolean {
+    return this.odometry.newestStamp === undefined && this.imuCheck.disagrees;
+  }
+
   hasOdometry(from: number, to: number): boolean {
     return !this.ignoresOdometry && this.odometry.between(from, to) !== undefined;
   }
@@ -52,7 +58,7 @@ export class MotionSensors {
   /** The latest time to which the sensors can carry a pose from `stamp`. */
   knownUntil(stamp: number): number {
     const newest = Math.max(this.odometry.newestStamp ?? -Infinity, this.imu.newestStamp ?? -Infinity);
-    return Math.max(stamp, newest + MAX_EXTRAPOLATED_SECONDS);
+    return Math.max(stamp, newest + CARRIED_SECONDS);
   }
 
   /** Predicts a filter forward to `stamp`. */

@@ -13,7 +13,7 @@ import {
 import { History } from './history.js';
 import type { OdometrySample } from '../types.js';
 
-export const MAX_EXTRAPOLATED_SECONDS = 0.25;
+const MAX_EXTRAPOLATED_SECONDS = 0.25;
 /** Samples that arrive in a burst give no usable velocity. */
 const MIN_VELOCITY_SECONDS = 0.04;
 
@@ -64,10 +64,10 @@ export class OdometryHistory {
     return jumped;
   }
 
-  /** Whether one sample has just the first stamp, and the next the second. */
+  /** Whether one sample has the first stamp, and the next the second, to a millisecond. */
   areSuccessive(first: number, second: number): boolean {
-    const pair = this.history.around(first);
-    return pair?.[0].stamp === first && pair[1].stamp === second;
+    const pair = this.history.around((first + second) / 2);
+    return pair !== undefined && Math.abs(pair[0].stamp - first) + Math.abs(pair[1].stamp - second) < 0.002;
   }
 
   /** The base at `to`, seen from the base at `from`. */

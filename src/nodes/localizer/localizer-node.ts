@@ -35,6 +35,7 @@ export interface LocalizerNodeOptions {
   /** One map for good, or a way to prepare those on the map topic. */
   readonly map: NodeMap | GridOpener;
   readonly poseStore?: PoseStore;
+  readonly mountIsGuessed?: boolean;
   /** Where the node that this one replaces had the robot. It stands in for the parameters' initial pose. */
   readonly inherited?: { readonly mapFromBase?: Pose };
   /**
@@ -159,7 +160,7 @@ export class LocalizerNode implements BusNode {
   }
 
   private startLocalizer(map: NodeMap, savedPose?: Pose): void {
-    const settings = settingsOf(this.context.parameters);
+    const settings = { ...settingsOf(this.context.parameters), mountIsGuessed: this.options.mountIsGuessed };
     this.localizer = new Localizer({ map, settings, savedPose, onEvent: (event) => this.onEvent(event) });
     if (this.initialPose) this.localizer.setInitialPose(this.initialPose.mapFromBase, this.initialPose.covariance);
     this.initialPose = undefined;
@@ -205,9 +206,11 @@ export class LocalizerNode implements BusNode {
   private onScan({ headerStamp, stamp, sweep, startedMs }: ReceivedScan): void {
     const { localizer, map, context } = this;
     let estimate = noEstimate(headerStamp);
+    let poseStamp = headerStamp;
     if (localizer && map && sweep) {
       estimate = this.blamed(localizer.addSweep(sweep));
-      this.poses.publishScanPose(estimate, headerStamp + (estimate.stamp - sweep.stamp), map.matcher.planar);
+      poseStamp += estimate.stamp - sweep.stamp;
+      this.poses.publishScanPose(estimate, poseStamp, map.matcher.planar);
       if (this.poses.wantsOdometry && !this.motion.hasImuAt(sweep.stamp)) this.poses.publishOdometry(estimate);
       // A loss of trust can't wait for the timer.
       if (estimate.state !== this.status.shownState) this.status.publishState(estimate);
@@ -224,7 +227,7 @@ export class LocalizerNode implements BusNode {
       const ms = performance.now() - startedMs;
       const used = sweep && (localizer?.sweep ?? sweep);
       const [local, deskewed] = [used && localizer?.local, (): Scan | undefined => used && localizer?.deskewed(used)];
-      observer.scan({ stamp: headerStamp, estimate, ms, sweep: used, hypotheses: this.hypotheses, local, deskewed });
+      observer.scan({ stamp: poseStamp, estimate, ms, sweep: used, hypotheses: this.hypotheses, local, deskewed });
     } else if (stamp !== undefined) this.clockGapSeconds = context.bus.now() - stamp + this.motion.odometryShiftSeconds;
   }
 

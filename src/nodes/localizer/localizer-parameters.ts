@@ -59,7 +59,7 @@ const SCHEMA = {
   imu_rate_unit: choice(['auto', ...RATE_UNITS], 'auto', "The unit of the IMU's rates."),
   withhold_on_wrong_mount: flag(
     true,
-    'Whether no pose is given while scans travel at an angle to the wheels. If false, odometry is set aside instead.',
+    'Whether no pose is given while the scans contradict the wheels. If false, odometry is set aside instead.',
   ),
   search_deadline: real(2, 'Seconds that a search may take. It is up to 8 times this while that is too short.', {
     min: 0.01,

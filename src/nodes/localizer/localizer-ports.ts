@@ -29,7 +29,7 @@ export interface PoseStore {
 
 /** What became of one LiDAR message. */
 export interface ScanRecord {
-  /** The message's own. */
+  /** The message's own, unless that is ahead of all the odometry and has been corrected. */
   readonly stamp: number;
   readonly estimate: Estimate;
   /** All the time spent on it. */

@@ -131,7 +131,7 @@ export class ScanInputs {
       this.releaseAll();
       this.motion.rewind();
       this.sink.rewound();
-    } else if (verdict === 'repeat' && headerStamp === 0)
+    } else if (verdict !== 'usable' && headerStamp === 0)
       this.context.fault(
         `zero ${topic}`,
         `Stamps on ${topic} are zero, so its scans are not used. Its driver must set them.`,
@@ -217,8 +217,9 @@ export class ScanInputs {
     const [{ context }, { topic }] = [this, lidar];
     try {
       const returns = decodeLidar(message);
-      lidar.isTooWide = isTooWide(returns.points);
-      if (returns.points.length === 0) context.fault(`empty ${topic}`, `Scans on ${topic} have no returns.`);
+      const isEmpty = returns.points.length === 0;
+      lidar.isTooWide = isEmpty ? areAllTooLong(message) : isTooWide(returns.points);
+      if (isEmpty && !lidar.isTooWide) context.fault(`empty ${topic}`, `Scans on ${topic} have no returns.`);
       else if (lidar.isTooWide)
         context.fault(
           `unit ${topic}`,
@@ -236,6 +237,12 @@ export class ScanInputs {
 function hasMoved(mount: TfChain): boolean {
   const [oldest, newest] = [mount.at(-Infinity), mount.at(Infinity)];
   return metresBetween(oldest, newest) + radiansBetween(oldest, newest) > STILL_MOUNT;
+}
+
+/** Past `range_max`. What a driver writes for no return is the same for every ray. */
+function areAllTooLong(message: LidarMessage): boolean {
+  if (!('ranges' in message) || !(message.ranges instanceof Float32Array)) return false;
+  return new Set(message.ranges.filter((range) => range > MOST_USUAL_METRES)).size > RANGES_SAMPLED;
 }
 
 function isTooWide(points: Float32Array): boolean {

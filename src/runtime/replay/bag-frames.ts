@@ -38,6 +38,24 @@ export async function firstMessage({ bag, path }: NamedBag, topic: BagTopic): Pr
   throw new InputError(`${path}: no messages on ${topic.name}`);
 }
 
+/** The frames that move on tf, though their stamps stay the same. */
+export async function unstampedFrames({ bag }: NamedBag, tfTopics: readonly BagTopic[]): Promise<string[]> {
+  const firsts = new Map<string, { stamp: number; logSeconds: number; isStuck?: boolean }>();
+  let untilSeconds: number | undefined;
+  const names = tfTopics.flatMap(({ name }) => (isStaticTf(name) ? [] : name));
+  for await (const { message, logSeconds } of names.length > 0 ? bag.messages(names) : []) {
+    if (logSeconds > (untilSeconds ??= logSeconds + 4 * UNSTAMPED_SECONDS)) break;
+    for (const { header, child_frame_id } of (message as TFMessage).transforms) {
+      const [frame, stamp] = [frameName(child_frame_id), toSeconds(header.stamp)];
+      const first = firsts.get(frame) ?? { stamp, logSeconds };
+      firsts.set(frame, first);
+      if (stamp !== first.stamp) first.isStuck = false;
+      else if (logSeconds - first.logSeconds > UNSTAMPED_SECONDS) first.isStuck ??= true;
+    }
+  }
+  return [...firsts].flatMap(([frame, { isStuck }]) => (isStuck ? frame : []));
+}
+
 export interface FrameSurvey {
   readonly tf: TfBuffer;
   /** Live these are latched, so a replay has them from the start. */

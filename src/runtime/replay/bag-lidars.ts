@@ -2,7 +2,7 @@
 import { InputError } from '../../errors.js';
 import type { BagTopic } from '../../formats/bag/bag.js';
 import { toSeconds } from '../../formats/messages.js';
-import { rotate } from '../../geometry/pose.js';
+import { IDENTITY, metresBetween, radiansBetween, rotate } from '../../geometry/pose.js';
 import { DEGREE } from '../../geometry/scalars.js';
 import { decodeLidar, holdsRanges, type LidarMessage, type LidarReturns } from '../../nodes/lidar-message.js';
 import type { TfBuffer } from '../../nodes/tf-buffer.js';
@@ -27,6 +27,12 @@ const MOST_SAMPLED = 30;
 const LEVEL_COSINE = Math.cos(15 * DEGREE);
 /** A topic with this many times the points holds whole sweeps, where the other has segments or has been thinned. */
 const FULLER = 1.5;
+/** In metres and radians. */
+const SAME_MOUNT = 0.01;
+/** Bumpers and sonar rings are sent as clouds too. */
+const LEAST_POINTS = 30;
+/** A copy of a LiDAR's sweeps shares some of its first so many stamps. */
+const STAMPS_COMPARED = 10;
 
 export interface BagLidar extends FirstMessage {
   readonly topic: BagTopic;
@@ -86,10 +92,16 @@ function likeliest({ path }: NamedBag, topics: readonly BagTopic[], planarMap: b
 /** Of two topics of one kind from one sensor. */
 function isBetterCopy(a: Candidate, b: Candidate): boolean {
   const [sizeA, sizeB] = [a, b].map(({ sample }) => sample?.points.length ?? 0);
+  const isCutShort = (one: Candidate, other: Candidate): boolean =>
+    FULLER * one.topic.count * (one.sample?.points.length ?? 0) <
+      other.topic.count * (other.sample?.points.length ?? 0) && FULLER * one.topic.count < other.topic.count;
+  const isLaterEcho = ({ topic }: Candidate): boolean => /(last|most_intense|2)$/.test(topic.name);
   const leads = [
+    Number(isCutShort(b, a)) - Number(isCutShort(a, b)),
     Number(hasUsualName(a.topic)) - Number(hasUsualName(b.topic)),
     Number(sizeA > FULLER * sizeB) - Number(sizeB > FULLER * sizeA),
     Number(a.sample?.offsetSeconds !== undefined) - Number(b.sample?.offsetSeconds !== undefined),
+    Number(isLaterEcho(b)) - Number(isLaterEcho(a)),
     b.topic.name.length - a.topic.name.length,
   ];
   return (leads.find((lead) => lead !== 0) ?? 0) > 0;
@@ -117,6 +129,12 @@ function dropUnsuited(
 ): void {
   shortlist.drop(({ sample }) => !sample && "can't be read as points");
   shortlist.drop(
+    ({ topic, sample }) =>
+      ((!holdsRanges(topic.type) && (sample?.points.length ?? 0) < 3 * LEAST_POINTS) ||
+        /radar|sonar/i.test(topic.name)) &&
+      'is no LiDAR',
+  );
+  shortlist.drop(
     ({ frame }) => (isWorld(frame) || isOdomFrame(frame)) && `is in the frame ${frame}, so it is no sensor's`,
   );
   shortlist.drop(({ frame, topic }) => /optical|camera|depth/i.test(frame + topic.name) && 'is from a camera');
@@ -133,23 +151,43 @@ function dropUnsuited(
   });
 }
 
+async function firstStamps({ bag }: NamedBag, { topic }: Candidate): Promise<number[]> {
+  const stamps: number[] = [];
+  for await (const { message } of bag.messages([topic.name]))
+    if (stamps.push(toSeconds((message as LidarMessage).header.stamp)) >= STAMPS_COMPARED) break;
+  return stamps;
+}
+
 async function dropCopies(source: NamedBag, shortlist: Shortlist, tf: TfBuffer, planarMap: boolean): Promise<void> {
   const kindOf = ({ topic }: Candidate): boolean => holdsRanges(topic.type);
+  const stamps = new Map<Candidate, number[]>();
+  for (const one of shortlist.left) stamps.set(one, await firstStamps(source, one));
+  const shareStamps = (a: Candidate, b: Candidate): boolean =>
+    stamps.get(a)?.some((stamp) => stamps.get(b)?.includes(stamp)) ?? false;
+  const shareMount = (a: Candidate, b: Candidate): boolean => {
+    const aFromB = tf.chain(a.frame, b.frame)?.at(Infinity);
+    return aFromB !== undefined && metresBetween(aFromB, IDENTITY) + radiansBetween(aFromB, IDENTITY) < SAME_MOUNT;
+  };
   shortlist.drop((one) => {
-    const isMerged = isBaseFrame(one.frame);
-    const part = shortlist.left.find((other) => !isBaseFrame(other.frame) && kindOf(other) === kindOf(one));
-    return isMerged && part && `is in the base's frame, so it was made from topics such as ${part.topic.name}`;
+    const isPart = (other: Candidate): boolean =>
+      !isBaseFrame(other.frame) && (kindOf(other) === kindOf(one) || (!kindOf(one) && one.sample?.planar === true));
+    const part = isBaseFrame(one.frame) && shortlist.left.find(isPart);
+    return part && `is in the base's frame, so it was made from topics such as ${part.topic.name}`;
   });
   shortlist.drop((one) => {
-    const copies = shortlist.left.filter((other) => other.frame === one.frame && kindOf(other) === kindOf(one));
-    const best = copies.reduce((a, b) => (isBetterCopy(b, a) ? b : a));
+    // Livox's driver gives several LiDARs' clouds in one frame.
+    const isCopy = (other: Candidate): boolean =>
+      kindOf(other) === kindOf(one) && shareMount(one, other) && (kindOf(one) || shareStamps(one, other));
+    const best = shortlist.left.filter(isCopy).reduce((a, b) => (isBetterCopy(b, a) ? b : a));
     return best !== one && `is from the same LiDAR as ${best.topic.name}`;
   });
   for (const cloud of shortlist.left.filter((one) => !kindOf(one))) {
     const framesOf = ({ frame }: Candidate): TwinFrames => {
       return { tf, base: robotAbove(tf, cloud.frame).base, ofRanges: frame, ofCloud: cloud.frame };
     };
-    const ranges = shortlist.left.find((one) => kindOf(one) && areTwins(framesOf(one)));
+    const ranges = shortlist.left.find(
+      (one) => kindOf(one) && (tf.chain(one.frame, cloud.frame) ? areTwins(framesOf(one)) : shareStamps(one, cloud)),
+    );
     if (!ranges) continue;
     const stamp = Math.max(ranges.sample?.stamp ?? 0, cloud.sample?.stamp ?? 0);
     const [slice, whole] = [await sampleOf(source, ranges.topic, stamp), await sampleOf(source, cloud.topic, stamp)];
@@ -178,7 +216,7 @@ function candidateTopics(source: NamedBag, planarMap: boolean): BagTopic[] {
   // A namespace with a tf tree of its own is a robot of its own.
   const trees = allTfTopics(source).map(topNamespaceOf);
   const treeOf = (topic: BagTopic): string | undefined => trees.find((tree) => tree === topNamespaceOf(topic));
-  if (new Set(topics.map(treeOf)).size === 1) return topics;
+  if (new Set(trees).size <= 1 || new Set(topics.map(treeOf)).size === 1) return topics;
   const tree = treeOf(likeliest(source, topics, planarMap));
   return topics.filter((topic) => treeOf(topic) === tree);
 }

@@ -5,7 +5,15 @@ import type { TransformStamped } from '../../formats/messages.js';
 import { holdsRanges } from '../../nodes/lidar-message.js';
 import type { LocalizerParameters } from '../../nodes/localizer/localizer-parameters.js';
 import { frameName, type TfBuffer } from '../../nodes/tf-buffer.js';
-import { firstMessage, isBaseFrame, isWorldName, movingRobots, robotAbove, type RobotFrames } from './bag-frames.js';
+import {
+  firstMessage,
+  isBaseFrame,
+  isWorldName,
+  movingRobots,
+  robotAbove,
+  type RobotFrames,
+  unstampedFrames,
+} from './bag-frames.js';
 import { surveyLidars } from './bag-lidars.js';
 import { type GivenMount, placeLidars } from './bag-mounts.js';
 import type { NamedBag, Role } from './bag-topics.js';
@@ -42,8 +50,8 @@ export interface ReplayPlan {
   readonly mounts: TransformStamped[];
   /** Whether the poses are the LiDAR's own, since nothing says where it is on the base. */
   readonly givesLidarPose: boolean;
-  /** The topics whose messages take their log times as stamps. */
-  readonly unstamped: readonly string[];
+  /** The topics, and the frames on tf, that take their log times as stamps. */
+  readonly unstamped: Record<'topics' | 'frames', readonly string[]>;
   /** What is known of the run's health before it starts. */
   readonly findings: Record<'unused' | 'corrected' | 'problems', readonly string[]>;
   readonly isWorld: (frame: string) => boolean;
@@ -135,13 +143,16 @@ export async function planReplay(source: NamedBag, setup: ReplaySetup, planarMap
   const companions = [imu, odometry].flatMap((topic) => topic ?? []);
   const unstamped = survey.lidars.filter(({ isUnstamped }) => isUnstamped).map(({ topic }) => topic.name);
   for (const topic of companions) if ((await firstMessage(source, topic)).isUnstamped) unstamped.push(topic.name);
+  const usedFrames = frames.flatMap((frame) => tf.ancestry(frame));
+  const stuckFrames = (await unstampedFrames(source, survey.tfTopics)).filter((frame) => usedFrames.includes(frame));
   const looseText =
     `No transform from ${base} to ${looseFrame} in the bag, so the poses are those of ${looseFrame}, the LiDAR's ` +
     `frame, and not of ${base}. --mount can give it.`;
 
   const namesOf = (ranges: boolean): string[] =>
     lidars.flatMap(({ name, type }) => (holdsRanges(type) === ranges ? name : []));
-  const framePart = looseFrame === undefined ? `Base: ${base}` : `Poses of: ${looseFrame}, the LiDAR's own frame`;
+  const framePart =
+    looseFrame === undefined ? `Base: ${base}` : `Poses of: ${looseFrame || '""'}, the LiDAR's own frame`;
   return {
     parameters: {
       ...given,
@@ -154,7 +165,6 @@ export async function planReplay(source: NamedBag, setup: ReplaySetup, planarMap
       extra_points_topics: namesOf(false),
       imu_topic: imu?.name ?? '',
       odom_topic: odometry?.name ?? '',
-      withhold_on_wrong_mount: given.withhold_on_wrong_mount && looseFrame === undefined,
     },
     summary: `Scans: ${scanNames}. ${framePart}. Odometry: ${odometryFrom}. IMU: ${imu?.name ?? 'none'}.`,
     lidars,
@@ -163,10 +173,10 @@ export async function planReplay(source: NamedBag, setup: ReplaySetup, planarMap
     statics: survey.statics,
     mounts,
     givesLidarPose: looseFrame !== undefined,
-    unstamped,
+    unstamped: { topics: unstamped, frames: stuckFrames },
     findings: {
       unused: survey.unused,
-      corrected: unstamped.map(
+      corrected: [...unstamped, ...stuckFrames.map((frame) => `tf for ${frame}`)].map(
         (name) => `Stamps on ${name} are zero or stuck, so the bag's log times are used instead.`,
       ),
       problems: looseFrame === undefined ? [] : [looseText],

@@ -5,7 +5,6 @@ import {
   type Messages,
   type MessageType,
   type TFMessage,
-  toSeconds,
   toTime,
   type TransformStamped,
 } from '../../formats/messages.js';
@@ -37,7 +36,7 @@ function openPlayers(bus: Bus, plan: ReplayPlan): Map<string, (message: never) =
   const players = new Map<string, (message: never) => void>();
   for (const { name, type } of [...plan.lidars, ...plan.companions]) {
     const publisher = bus.publisher(name, type as MessageType, DEFAULT_QOS);
-    const isUnstamped = plan.unstamped.includes(name);
+    const isUnstamped = plan.unstamped.topics.includes(name);
     players.set(name, (message: Messages[MessageType] & { header: Header }) => {
       if (isUnstamped) message.header.stamp = toTime(bus.now());
       publisher.publish(message);
@@ -52,8 +51,8 @@ function openPlayers(bus: Bus, plan: ReplayPlan): Map<string, (message: never) =
   for (const { name } of plan.tfTopics) {
     const publisher = isStaticTf(name) ? fixed : moving;
     players.set(name, ({ transforms }: TFMessage) => {
-      for (const { header } of plan.unstamped.length > 0 ? transforms : [])
-        if (toSeconds(header.stamp) === 0) header.stamp = toTime(bus.now());
+      for (const { header, child_frame_id } of transforms)
+        if (plan.unstamped.frames.includes(frameName(child_frame_id))) header.stamp = toTime(bus.now());
       publisher.publish({ transforms: transforms.filter(isPlayed) });
     });
   }
@@ -66,7 +65,14 @@ export async function replay({ source: { bag, log }, plan, map, threads, observe
   const network = new LocalNetwork(plan.startSeconds);
   const players = openPlayers(network.createBus({ name: 'player', log }), plan);
   const bus = network.createBus({ name: 'localizer', log });
-  const node = await openInlineLocalizer({ bus, map, threads, observer, parameters: plan.parameters });
+  const node = await openInlineLocalizer({
+    bus,
+    map,
+    threads,
+    observer,
+    parameters: plan.parameters,
+    mountIsGuessed: plan.givesLidarPose,
+  });
   try {
     node.activate();
     let yieldedMs = performance.now();

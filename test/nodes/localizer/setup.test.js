@@ -55,6 +55,12 @@ describe("the localizer node, on a robot with a driver's quirks,", () => {
     });
   }
 
+  it('finds stamps that are 1.5 s late, and trusts the poses that it then gives', async () => {
+    const run = await quirkyRun(['late=1.5'], { seconds: 24 });
+    assert.match(run.health.corrected.join(), /1.(49|50|51) s late/);
+    assertExact(run, 19, 0.15);
+  });
+
   it("waits for a turret's transform, and undoes its motion within a sweep", async () => {
     const run = await quirkyRun(['turret=1.5'], { seconds: 12 });
     assertSaid(run);
@@ -64,7 +70,7 @@ describe("the localizer node, on a robot with a driver's quirks,", () => {
   for (const [quirks, localizer, pattern] of [
     [['turned=3.14'], SCAN_ONLY, /mount of scan is wrong.* likely -?[012]°, where tf has 180°/],
     [['turned=-0.4'], SCAN_ONLY, /mount of scan is wrong.* likely -?[012]°, where tf has -23°/],
-    [['turned=3.14', 'rear-lidar'], TWO, /^The mount of scan is wrong[^]{0,140}$/],
+    [['turned=3.14', 'rear-lidar'], TWO, /^The mount of scan is wrong[^\n]*$/],
     [['mirrored'], SCAN_ONLY, /scans of scan are mirrored.* roll 180°/],
   ]) {
     it(`withholds the pose and names the mount, given ${quirks.join(' and ')}`, async () => {

@@ -78,6 +78,22 @@ describe("of a bag's LiDAR topics, a replay takes", () => {
       [front, cloud('/depth', 'camera_optical'), cloud('/cloud', 'map'), scan('/b', 'broom')],
       ['/front/scan'],
     ],
+    [
+      "a camera's scan if that is all, and no bumper",
+      [scan('/scan', 'camera_optical'), cloud('/bumper', 'front', 3)],
+      ['/scan'],
+    ],
+    ["a Hokuyo's first echo", ['last', 'most_intense', 'first'].map((name) => scan(`/${name}`, 'front')), ['/first']],
+    [
+      'the cloud of an Ouster that has no tf',
+      [cloud('/points', 'a'), scan('/scan', 'b', { slant: 1.08 })],
+      ['/points'],
+    ],
+    [
+      'two Livox units in one frame',
+      [cloud('/one', 'front'), (stamp) => cloud('/other', 'front')(stamp + 0.003)],
+      ['/one', '/other'],
+    ],
     ['no LiDAR that tf does not place', [scan('/scan', 'loose'), rear], ['/rear/scan']],
     ['one in a frame under one named world', [scan('/sick', 'world_1'), rear], ['/rear/scan', '/sick']],
   ]) {
