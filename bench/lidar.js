@@ -8,12 +8,23 @@ import { WAREHOUSE_WORLD } from '../dist/runtime/bundled.js';
 import { probeDevice } from '../dist/runtime/devices/probe.js';
 import { openLidar } from '../dist/runtime/simulator/open-lidar.js';
 import { LIDAR_PRESETS } from '../dist/sim/lidar-presets.js';
+import { RayCaster } from '../dist/sim/ray-caster.js';
 import { Scene, trianglesOf } from '../dist/sim/scene.js';
 import { writeRays } from '../dist/sim/tracer.js';
+import { firedRays } from '../test/support/lidar.js';
 import { freePoses } from './scenes/free-poses.js';
 import { buildTown } from './scenes/town.js';
 import { dataOrSkip, printTable, quantile, timed } from './support.js';
 
+const SENSORS = {
+  ...LIDAR_PRESETS,
+  '2048 x 128': {
+    ...LIDAR_PRESETS['os1-64'],
+    azimuths: { count: 2048, min: -Math.PI, max: Math.PI - Math.PI / 1024 },
+    elevations: { ...LIDAR_PRESETS['os1-64'].elevations, count: 128 },
+  },
+};
+const GRAZE_METRES = 1e-4;
 const log = { info() {}, warn() {} };
 const gl = await probeDevice('GL');
 if (gl.kind === 'none') console.log(`Skipped GL: ${gl.detail}.\n`);
@@ -49,23 +60,41 @@ const RAY_CASTER = { 'ray caster': { backend: 'raycast' } };
 const OURS = { ...RAY_CASTER, ...(gl.kind !== 'none' && { GL: { backend: 'gl' } }) };
 const ALL = { ...OURS, 'three-mesh-bvh': { backend: 'raycast', tracerOf: threeMeshBvh } };
 
+const agree = (a, b) => a === b || Math.abs(a - b) <= 0.005;
+const drivingFrom = (pose) => (t) => compose(pose, fromPlanar({ x: t, y: 0, yaw: t / 2 }));
+
+/** Whether the ray caster's own answer changes when the ray is moved aside by a hair. */
+function grazes(caster, { origin, direction }) {
+  const moved = [0, 1, 2].flatMap((axis) => [-1, 1].map((way) => origin.with(axis, origin[axis] + way * GRAZE_METRES)));
+  return moved.some((from) => !agree(caster.range(from, direction), caster.range(origin, direction)));
+}
+
 /** Whole sweeps without noise, from a sensor at 1 m/s and 0.5 rad/s. The first round of the poses warms up. */
 async function measure(world, poses, sensor, backends) {
-  const spec = LIDAR_PRESETS[sensor];
+  const spec = SENSORS[sensor];
   const rows = [];
+  const caster = new RayCaster(world);
   let reference;
   for (const [name, options] of Object.entries(backends)) {
     const started = performance.now();
-    const { lidar, close } = await openLidar({ world, spec, noise: false, log, ...options });
+    const { lidar, close } = await openLidar({
+      world,
+      spec,
+      noise: false,
+      log: { ...log, warn: console.error },
+      ...options,
+    });
     const readyMs = performance.now() - started;
-    const sweepFrom = (pose) =>
-      timed(() => lidar.sweep((t) => compose(pose, fromPlanar({ x: t, y: 0, yaw: t / 2 })), 0));
+    const sweepFrom = (pose) => timed(() => lidar.sweep(drivingFrom(pose), 0));
     const sweeps = [...poses, ...poses].map(sweepFrom).slice(poses.length);
     await close();
 
-    const ranges = sweeps.flatMap(({ result }) => Array.from(result.ranges));
-    reference ??= ranges;
-    const agreeing = ranges.filter((range, i) => range === reference[i] || Math.abs(range - reference[i]) <= 0.005);
+    reference ??= sweeps.map(({ result }) => result.ranges);
+    const rays = reference[0].length;
+    const differing = sweeps.flatMap(({ result }, i) => {
+      const differs = (_, ray) => !agree(result.ranges[ray], reference[i][ray]);
+      return result.ranges.some(differs) ? firedRays(result, drivingFrom(poses[i]), 0).filter(differs) : [];
+    });
     const [ms, cpuMs] = ['ms', 'cpuMs'].map((key) =>
       quantile(
         sweeps.map((sweep) => sweep[key]),
@@ -78,9 +107,11 @@ async function measure(world, poses, sensor, backends) {
       'ready, ms': Math.round(readyMs),
       'ms a sweep': ms,
       'CPU ms': cpuMs,
-      'million rays a second': ranges.length / poses.length / ms / 1000,
+      'million rays a second': rays / ms / 1000,
       'times real time': 1000 / spec.rateHz / ms,
-      'within 5 mm of the ray caster': `${((100 * agreeing.length) / ranges.length).toFixed(2)}%`,
+      'within 5 mm of the ray caster': `${(100 - (100 * differing.length) / rays / poses.length).toFixed(3)}%`,
+      'rays that are not': differing.length,
+      'of those, grazing an edge': differing.filter((ray) => grazes(caster, ray)).length,
     });
   }
   return rows;
@@ -102,7 +133,8 @@ await report(aws ? 'the AWS warehouse' : 'the bundled warehouse', world, indoors
   'os1-64': OURS,
   mid360: OURS,
   'hokuyo-utm30': OURS,
+  '2048 x 128': OURS,
 });
 
 const town = buildTown();
-await report('the town', town.world, town.sensorPoses(10), { vlp16: ALL });
+await report('the town', town.world, town.sensorPoses(10), { vlp16: ALL, 'os1-64': OURS, '2048 x 128': OURS });

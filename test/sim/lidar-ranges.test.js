@@ -37,6 +37,8 @@ function sharedPosts() {
   return Array.from({ length: 10 }, (_, i) => box([i - 4.5, i % 2 ? 3 : -3, 1], post.size, { mesh, retro: i }));
 }
 
+const slats = () => Array.from({ length: 20 }, (_, i) => box([4, i * 0.037, 1], [0.01, 0.02, 2]));
+
 const CASES = {
   'a room': { bodies: [ROOM], sensorAt: standing([1, -0.5, 0.5]) },
   'a room with things in it': { bodies: [ROOM, ...PILLARS], sensorAt: standing([0.3, -0.5, 0.7], [0, 0, 1]) },
@@ -81,6 +83,11 @@ const CASES = {
       box([-2, 1, 0.5], [1, 1, 1], { velocity: [-2, 0, 0] }),
     ],
     sensorAt: standing([0, 0, 0.6]),
+  },
+  'slats and gaps that are finer than a texel': {
+    bodies: [ROOM, ...slats()],
+    sensorAt: standing([0, 0, 1]),
+    spec: { ...vlp16, azimuths: span(60, -5, 16) },
   },
   'instances of a shared mesh': { bodies: [ROOM, ...sharedPosts()], sensorAt: standing([0.2, 0.1, 0.8]) },
   'a room at UTM coordinates': {

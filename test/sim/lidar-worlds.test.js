@@ -14,7 +14,7 @@ const WORLDS = {
 describeWithData('in Gazebo worlds', () => {
   describeUnless(WITHOUT_GL, 'GL and the ray caster', () => {
     for (const [path, area] of Object.entries(WORLDS)) {
-      it(`agree within 5 mm on 98% of the rays at each of 20 poses in ${path}`, async () => {
+      it(`agree within 5 mm on 99.9% of the rays at each of 20 poses in ${path}`, async () => {
         const { world } = await readWorld(dataPath('worlds', path), { log: { info() {}, warn() {} } });
         const options = { world, spec: LIDAR_PRESETS.vlp16, noise: false };
         const oracle = new Lidar(options);
@@ -23,7 +23,7 @@ describeWithData('in Gazebo worlds', () => {
             const [{ ranges }, expected] = [lidar, oracle].map((each) => each.sweep(() => pose, 0));
             assert.ok(expected.ranges.filter(Number.isFinite).length > ranges.length / 3, 'the sensor sees the world');
             const share = shareWithin(ranges, expected.ranges, 0.005);
-            assert.ok(share >= 0.98, `${share} at ${pose.position}`);
+            assert.ok(share >= 0.999, `${share} at ${pose.position}`);
           }
         });
       });

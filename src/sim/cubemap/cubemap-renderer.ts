@@ -17,7 +17,7 @@ import {
   placementRecord,
   stillPlacements,
 } from './placements.js';
-import { faceSizeFor, packTiles, planTiles, type Tile, tileRecord } from './tiles.js';
+import { faceSizeFor, packTiles, planTiles, type Tile, TILE_FLOATS, tileRecord } from './tiles.js';
 
 // A sweep is rendered from a new viewpoint whenever the sensor or a body has gone this far.
 const SLICE_METRES = 0.01;
@@ -48,14 +48,13 @@ export class CubemapRenderer implements Tracer {
   private readonly output: Target;
   private readonly tables: { rays: Table; tiles: Table; placements: Table };
   private readonly fullScreen: WebGLBuffer;
-  private readonly rays: Float32Array;
-  private readonly pixels: Float32Array;
-  private readonly hits: Hits;
+  private rays = new Float32Array(0);
+  private pixels = new Float32Array(0);
+  private hits: Hits = { ranges: new Float32Array(0), bodies: new Int32Array(0) };
 
   constructor({ gl, shaders, world, spec }: CubemapOptions) {
     if (!gl.getExtension('OES_texture_float'))
       throw new InputError('GL here has no float textures: use the ray caster');
-    const count = spec.azimuths.count * spec.elevations.count;
     this.gl = gl;
     this.faceSize = faceSizeFor(spec);
     this.scene = new Scene(world);
@@ -70,16 +69,15 @@ export class CubemapRenderer implements Tracer {
     this.output = new Target(gl, { withDepth: false });
     this.tables = {
       rays: new Table(gl, RAY_FLOATS),
-      tiles: new Table(gl, 16),
+      tiles: new Table(gl, TILE_FLOATS),
       placements: new Table(gl, PLACEMENT_FLOATS),
     };
     this.fullScreen = staticBuffer(gl, Float32Array.of(-1, -1, 3, -1, -1, 3));
-    this.rays = new Float32Array(count * RAY_FLOATS);
-    this.pixels = new Float32Array(Math.ceil(count / ROW_RECORDS) * ROW_RECORDS * 4);
-    this.hits = { ranges: new Float32Array(count), bodies: new Int32Array(count) };
   }
 
   trace(sweep: SweepRays): Hits {
+    const count = sweep.directions.length / 3;
+    if (count !== this.hits.ranges.length) this.resize(count);
     writeRays(sweep, this.scene.origin, this.rays);
     const slices = this.sliceCount(sweep);
     const tiles = planTiles(this.rays, sweep, slices, this.faceSize);
@@ -93,6 +91,12 @@ export class CubemapRenderer implements Tracer {
       bodies[ray] = reached ? this.pixels[ray * 4 + 1] : -1;
     }
     return this.hits;
+  }
+
+  private resize(count: number): void {
+    this.rays = new Float32Array(count * RAY_FLOATS);
+    this.pixels = new Float32Array(Math.ceil(count / ROW_RECORDS) * ROW_RECORDS * 4);
+    this.hits = { ranges: new Float32Array(count), bodies: new Int32Array(count) };
   }
 
   private sliceCount({ startSeconds, offsetSeconds }: SweepRays): number {
@@ -160,6 +164,7 @@ export class CubemapRenderer implements Tracer {
       [0, -1, top, 0],
     ];
 
+    const firstDrawn = drawn.length;
     for (const placement of placements) {
       const { orientation, position } = placement.sceneFromMesh;
       const viewFromMesh = mat4.fromRotationTranslation(new Array<number>(16), orientation, position);
@@ -171,7 +176,7 @@ export class CubemapRenderer implements Tracer {
         const ends = [inMesh([0, 0, 1, -nearMetres]), inMesh([0, 0, -1, Math.min(farMetres, reachMetres + 1)])];
         const runs = visibleRuns(placement.cluster, [...ends, ...sidesInMesh]);
         if (runs.length === 0) continue;
-        if (drawn.at(-1) !== placement) drawn.push(placement);
+        if (drawn.length === firstDrawn || drawn.at(-1) !== placement) drawn.push(placement);
         const stretch = 2 / (1 - nearMetres / farMetres);
         gl.depthRange(from, to);
         gl.uniform2f(faces.at('depth'), stretch - 1, -stretch * nearMetres);
@@ -180,6 +185,7 @@ export class CubemapRenderer implements Tracer {
         for (const { first, end } of runs) gl.drawArrays(gl.TRIANGLES, first * 3, (end - first) * 3);
       }
     }
+    tile.placements = [firstDrawn, drawn.length];
   }
 
   private lookUpRays(tiles: Tile[], placements: Placement[]): void {
@@ -189,8 +195,7 @@ export class CubemapRenderer implements Tracer {
     tables.rays.upload(this.rays);
     tables.tiles.upload(tiles.flatMap((tile) => tileRecord(tile, this.faceSize)));
     tables.placements.upload(placements.flatMap(placementRecord));
-    this.lookup.use({ ...tables, atlas: this.atlas, triangles: this.geometry.triangles });
-    gl.uniform1f(this.lookup.at('texelRadians'), 2 / this.faceSize);
+    this.lookup.use({ ...tables, atlas: this.atlas, triangles: this.geometry.triangles, nodes: this.geometry.nodes });
     gl.viewport(0, 0, ROW_RECORDS, rows);
     gl.disable(gl.DEPTH_TEST);
     gl.disableVertexAttribArray(1);

@@ -1,31 +1,11 @@
-import { boundsOf } from '../scene.js';
-
-// Fewer triangles than this cost less to draw than to cull, or to leave out between two draw calls.
-const CLUSTER_TRIANGLES = 32;
-
-/** A run of triangles, their box, and the two halves of the run. */
-export interface Cluster {
-  readonly first: number;
-  readonly end: number;
-  readonly bounds: number[];
-  readonly halves: Cluster[];
-}
+import { type Cluster, CLUSTER_TRIANGLES } from './box-tree.js';
 
 /** A point is inside where x, y, z and 1, times these, sum to 0 or more. */
 export type Plane = [number, number, number, number];
 
-/** For triangles in an order that keeps neighbours together. */
-export function clusterOf(corners: Float32Array, first: number, end: number): Cluster {
-  if (end - first <= CLUSTER_TRIANGLES)
-    return { first, end, bounds: boundsOf(corners.subarray(first * 9, end * 9)), halves: [] };
-  const middle = (first + end) >> 1;
-  const halves = [clusterOf(corners, first, middle), clusterOf(corners, middle, end)];
-  return { first, end, bounds: boundsOf(halves.flatMap(({ bounds }) => bounds)), halves };
-}
-
 /** The runs of triangles that may lie inside all the planes. */
 export function visibleRuns(
-  { first, end, bounds, halves }: Cluster,
+  { first, end, bounds, parts }: Cluster,
   planes: Plane[],
   runs: { first: number; end: number }[] = [],
 ): typeof runs {
@@ -41,7 +21,7 @@ export function visibleRuns(
     if (least < 0) whole = false;
   }
   const last = runs.at(-1);
-  if (!whole && halves.length > 0) for (const half of halves) visibleRuns(half, planes, runs);
+  if (!whole && parts.length > 0) for (const part of parts) visibleRuns(part, planes, runs);
   else if (last && first - last.end <= CLUSTER_TRIANGLES) last.end = end;
   else runs.push({ first, end });
   return runs;

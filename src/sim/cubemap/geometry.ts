@@ -3,14 +3,15 @@ import type { TriangleMesh } from '../../geometry/mesh.js';
 import { IDENTITY } from '../../geometry/pose.js';
 import { MAX_TREE_ITEMS, RayKernel } from '../../kernels/rays.js';
 import { type Scene, trianglesOf } from '../scene.js';
-import { type Cluster, clusterOf } from './culling.js';
+import { BoxTree, type Cluster, NODE_FLOATS } from './box-tree.js';
 import { staticBuffer, Table } from './gl-objects.js';
 
 const TRIANGLE_FLOATS = 12;
 
-/** A scene's triangles on the device: as vertices for the first pass, and as a table for the second. */
+/** A scene's triangles on the device: as vertices for the first pass, and as tables for the second. */
 export class Geometry {
   readonly triangles: Table;
+  readonly nodes: Table;
   readonly merged: Cluster;
   private readonly clusters = new Map<TriangleMesh, Cluster>();
   private readonly corners: WebGLBuffer;
@@ -33,6 +34,7 @@ export class Geometry {
     const digits = new Uint8Array((total + 1) * 12);
     const records = new Float32Array(total * TRIANGLE_FLOATS);
     const kernel = new RayKernel();
+    const tree = new BoxTree(corners);
     let triangle = 0;
     const [merged, ...clusters] = parts.map((part) => {
       const first = triangle;
@@ -45,7 +47,7 @@ export class Geometry {
         for (let i = 0; i < 12; i++) digits[triangle * 12 + i] = (triangle >> (6 * (i % 4))) & 63;
         triangle++;
       }
-      return clusterOf(corners, first, triangle);
+      return tree.add(first, triangle);
     });
     this.merged = merged;
     meshes.forEach((mesh, i) => this.clusters.set(mesh, clusters[i]));
@@ -53,6 +55,8 @@ export class Geometry {
     this.digits = staticBuffer(gl, digits);
     this.triangles = new Table(gl, TRIANGLE_FLOATS);
     this.triangles.upload(records);
+    this.nodes = new Table(gl, NODE_FLOATS);
+    this.nodes.upload(tree.nodes);
   }
 
   /** Of an instanced or moving body, in its own frame. */

@@ -10,10 +10,10 @@ import {
   type Vec3,
 } from '../../geometry/pose.js';
 import { isJump, type Scene } from '../scene.js';
-import type { Cluster } from './culling.js';
+import type { Cluster } from './box-tree.js';
 import type { Geometry } from './geometry.js';
 
-export const PLACEMENT_FLOATS = 16;
+export const PLACEMENT_FLOATS = 20;
 
 /** Triangles to draw, and where they are at one time. */
 export interface Placement {
@@ -57,8 +57,10 @@ export function moverTravelMetres(scene: Scene, geometry: Geometry, fromSeconds:
   }, 0);
 }
 
-/** As the lookup shader reads it: the mesh's axes, each ending in one of its position's coordinates, then velocity and body. */
-export function placementRecord({ sceneFromMesh: { orientation, position }, velocity, body }: Placement): number[] {
+/** As the lookup shader reads it: the mesh's axes, each ending in one of its position's coordinates, then velocity, body and nodes. */
+export function placementRecord({ cluster, sceneFromMesh, velocity, body }: Placement): number[] {
+  const { orientation, position } = sceneFromMesh;
   const r = toRotationMatrix(orientation);
-  return [...position.flatMap((coordinate, i) => [r[i], r[3 + i], r[6 + i], coordinate]), ...velocity, body];
+  const axes = position.flatMap((coordinate, i) => [r[i], r[3 + i], r[6 + i], coordinate]);
+  return [...axes, ...velocity, body, cluster.firstNode, cluster.endNode, 0, 0];
 }

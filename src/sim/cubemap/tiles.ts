@@ -7,6 +7,8 @@ import { COLUMN_FLOATS, type SweepRays } from '../tracer.js';
 // Room for the neighbours of a ray's texel, also across a seam of the cube.
 const MARGIN_TEXELS = 3;
 
+export const TILE_FLOATS = 20;
+
 /** The part of one cube face that the rays of one slice of a sweep use, and its place in the atlas. */
 export interface Tile {
   /** The time of its viewpoint, after the sweep's start. */
@@ -21,6 +23,8 @@ export interface Tile {
   readonly height: number;
   atlasX: number;
   atlasY: number;
+  /** Those that were drawn in it, as a run of the sweep's list. */
+  placements: [first: number, end: number];
 }
 
 /** At least as many texels across a face as there are rays. A single ring needs so few rows that it gets the most. */
@@ -82,6 +86,7 @@ export function planTiles(rays: Float32Array, sweep: SweepRays, slices: number, 
         height: Math.ceil(maxV) + MARGIN_TEXELS - bottom,
         atlasX: 0,
         atlasY: 0,
+        placements: [0, 0],
       });
     }
   }
@@ -101,7 +106,7 @@ export function packTiles(tiles: Tile[], faceSize: number): { width: number; hei
   return { width, height };
 }
 
-/** As the lookup shader reads it: three rows that project a point into the atlas, each ending in one of the viewpoint's coordinates, then the limits of a lookup. */
+/** As the lookup shader reads it: three rows that project a point into the atlas, each ending in one of the viewpoint's coordinates, then the limits of a lookup, and its placements. */
 export function tileRecord(tile: Tile, faceSize: number): number[] {
   const {
     viewpoint,
@@ -116,5 +121,6 @@ export function tileRecord(tile: Tile, faceSize: number): number[] {
     [...row(up, atlasY - tile.bottom), viewpoint[1]],
     [...forward, viewpoint[2]],
     [atlasX, atlasY, atlasX + tile.width - 2, atlasY + tile.height - 2],
+    [...tile.placements, 0, 0],
   ].flat();
 }
