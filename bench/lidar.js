@@ -2,7 +2,8 @@
 import { BufferAttribute, BufferGeometry, DoubleSide, Ray } from 'three';
 import { MeshBVH, SAH } from 'three-mesh-bvh';
 import { readWorld } from '../dist/formats/world/world-file.js';
-import { compose, fromPlanar } from '../dist/geometry/pose.js';
+import { compose, fromPlanar, IDENTITY } from '../dist/geometry/pose.js';
+import { Random } from '../dist/geometry/random.js';
 import { RAY_FLOATS } from '../dist/kernels/rays.js';
 import { WAREHOUSE_WORLD } from '../dist/runtime/bundled.js';
 import { probeDevice } from '../dist/runtime/devices/probe.js';
@@ -11,7 +12,7 @@ import { LIDAR_PRESETS } from '../dist/sim/lidar-presets.js';
 import { RayCaster } from '../dist/sim/ray-caster.js';
 import { Scene, trianglesOf } from '../dist/sim/scene.js';
 import { writeRays } from '../dist/sim/tracer.js';
-import { firedRays } from '../test/support/lidar.js';
+import { box, firedRays } from '../test/support/lidar.js';
 import { freePoses } from './scenes/free-poses.js';
 import { buildTown } from './scenes/town.js';
 import { dataOrSkip, printTable, quantile, timed } from './support.js';
@@ -121,8 +122,26 @@ async function report(title, world, poses, backendsBySensor) {
   const rows = [];
   for (const [sensor, backends] of Object.entries(backendsBySensor))
     rows.push(...(await measure(world, poses, sensor, backends)));
+  const choices = [];
+  for (const sensor of gl.kind === 'hardware' ? Object.keys(backendsBySensor) : []) {
+    const say = (line) => choices.push(`- \`auto\` for ${sensor}: ${line}\n`);
+    await (await openLidar({ world, spec: SENSORS[sensor], backend: 'auto', log: { info: say, warn: say } })).close();
+  }
   const triangles = world.bodies.reduce((sum, { mesh }) => sum + mesh.indices.length / 3, 0);
   printTable(`LiDAR in ${title}: ${triangles} triangles, median of ${poses.length} poses`, rows);
+  if (choices.length > 0) console.log(choices.join(''));
+}
+
+/** Loose triangles up to 20 cm across, over 80 m of ground. Neighbouring rays end far apart, which breaks up packets. */
+function foliage(leaves) {
+  const random = new Random(1);
+  const vertices = new Float32Array(9 * leaves);
+  for (let at = 0; at < vertices.length; at += 9) {
+    const centre = [random.uniform(-40, 40), random.uniform(-40, 40), random.uniform(0, 6)];
+    for (let i = 0; i < 9; i++) vertices[at + i] = centre[i % 3] + random.uniform(-0.1, 0.1);
+  }
+  const mesh = { vertices, indices: Uint32Array.from({ length: 3 * leaves }, (_, i) => i) };
+  return { bodies: [box([0, 0, 0], [200, 200, 0]), { name: 'leaves', mesh, worldFromBody: IDENTITY, retro: 0 }] };
 }
 
 const aws = dataOrSkip('the AWS warehouse', 'worlds/aws-warehouse/worlds/small_warehouse.world');
@@ -138,3 +157,7 @@ await report(aws ? 'the AWS warehouse' : 'the bundled warehouse', world, indoors
 
 const town = buildTown();
 await report('the town', town.world, town.sensorPoses(10), { vlp16: ALL, 'os1-64': OURS, '2048 x 128': OURS });
+
+const thicket = foliage(200_000);
+const amidLeaves = freePoses(thicket, { count: 10, halfSize: [20, 20], heightMetres: 0.6, clearMetres: 0.5 });
+await report('foliage', thicket, amidLeaves, { vlp16: OURS, 'os1-64': OURS, 'hokuyo-utm30': OURS });

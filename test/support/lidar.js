@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { add, IDENTITY, rotate } from '../../dist/geometry/pose.js';
 import { probeDevice } from '../../dist/runtime/devices/probe.js';
 import { openLidar } from '../../dist/runtime/simulator/open-lidar.js';
@@ -17,7 +18,7 @@ export function describeBackends(title, body) {
 
 /** Calls `use` with a LiDAR that has no noise unless asked, and closes it. */
 export async function withLidar(options, use) {
-  const { lidar, close } = await openLidar({ noise: false, log: { info() {} }, ...options });
+  const { lidar, close } = await openLidar({ noise: false, log: { info() {}, warn: assert.fail }, ...options });
   try {
     return await use(lidar);
   } finally {

@@ -6,12 +6,15 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { IDENTITY } from '../../../dist/geometry/pose.js';
 import { startXvfb } from '../../../dist/runtime/devices/gl/xvfb.js';
+import { openLidar } from '../../../dist/runtime/simulator/open-lidar.js';
 import { LIDAR_PRESETS } from '../../../dist/sim/lidar-presets.js';
 import { describeUnless, ROOT, scratchFolder } from '../../support/environment.js';
+import { withGlDriver } from '../../support/gl-driver.js';
 import { box, withLidar, WITHOUT_GL } from '../../support/lidar.js';
+import { keptLog } from '../../support/node-rig.js';
 
 const NOT_LINUX = process.platform !== 'linux' && 'Xvfb is for Linux';
-const HEADLESS = { ...process.env, DISPLAY: '' };
+const HEADLESS = { ...process.env, DISPLAY: '', __GLX_VENDOR_LIBRARY_NAME: 'mesa' };
 
 /** Node's arguments for a program that opens a LiDAR, prints the log or the error, and then does `rest`. */
 const program = (backend, rest = 'await close()') => [
@@ -68,6 +71,49 @@ describe('openLidar', () => {
       said('gl', { cwd }),
       /^InputError the GL back end cannot start: the optional package gl is not installed[^\n]*\n$/,
     );
+  });
+});
+
+describeUnless(WITHOUT_GL, 'openLidar where GL passes for hardware', () => {
+  const world = { bodies: [box([0, 0, 0], [8, 8, 8])] };
+  const fan = { count: 3, min: -0.1, max: 0.1 };
+  const spec = { ...LIDAR_PRESETS.vlp16, azimuths: fan, elevations: fan };
+
+  /** What was logged, and the centimetres to the wall ahead. */
+  const opened = (driver, options) =>
+    withGlDriver(driver, async () => {
+      const log = keptLog();
+      const { lidar, close } = await openLidar({ world, spec, noise: false, backend: 'auto', log, ...options });
+      const ahead = Math.round(100 * lidar.sweep(() => IDENTITY, 0).ranges[4]);
+      await close();
+      return { said: log.lines.join('\n'), ahead };
+    });
+
+  it('takes GL for auto only where it is clearly faster', async () => {
+    const [fast, close] = [await opened({ glMs: 2, casterMs: 9 }), await opened({ glMs: 8, casterMs: 9 })];
+    assert.match(fast.said, /^info: LiDAR back end: GL on .*, since a sweep takes 2.0 ms on GL and 9.0 ms on the ray/);
+    assert.match(close.said, /^info: LiDAR back end: ray caster, since a sweep takes 8.0 ms on GL/);
+    assert.deepEqual([fast.ahead, close.ahead], [400, 400]);
+  });
+
+  it('takes the ray caster for auto and a 2D sensor', async () => {
+    const { said } = await opened({ glMs: 2, casterMs: 9 }, { spec: LIDAR_PRESETS['rplidar-a2'] });
+    assert.equal(said, 'info: LiDAR back end: ray caster, since it is faster for a 2D sensor');
+  });
+
+  for (const fault of ['ranges 1% long', 'nothing drawn']) {
+    it(`falls back on auto from a broken renderer, and says so: ${fault}`, async () => {
+      const { said, ahead } = await opened({ glMs: 2, casterMs: 9, fault });
+      assert.match(said, /^warn: GL on .* gives wrong scans: \d+ of 516 test rays are over 5 mm from/);
+      assert.match(said, /\ninfo: LiDAR back end: ray caster, since GL failed its check$/);
+      assert.equal(ahead, 400);
+    });
+  }
+
+  it('keeps a broken renderer that was asked for, with a warning', async () => {
+    const { said, ahead } = await opened({ fault: 'ranges 1% long' }, { backend: 'gl' });
+    assert.match(said, /^warn: GL on .* gives wrong scans: .*\ninfo: LiDAR back end: GL on .*, as asked$/);
+    assert.equal(ahead, 404);
   });
 });
 

@@ -1,7 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { CubemapRenderer } from '../../../sim/cubemap/cubemap-renderer.js';
 import type { Shaders } from '../../../sim/cubemap/gl-objects.js';
+import { Trial } from '../../../sim/cubemap/trial.js';
 import { Lidar, type LidarOptions } from '../../../sim/lidar.js';
+import type { Tracer } from '../../../sim/tracer.js';
+import type { World } from '../../../sim/world.js';
 import { type GlContext, openGlContext } from './context.js';
 
 function readShaders(pass: string): Shaders {
@@ -10,18 +13,30 @@ function readShaders(pass: string): Shaders {
   return { vertex: read('vert'), fragment: read('frag') };
 }
 
-export async function openGlLidar(options: LidarOptions): Promise<{ lidar: Lidar; context: GlContext }> {
+export interface GlLidar {
+  readonly lidar: Lidar;
+  readonly context: GlContext;
+  /** How it differs from the ray caster, if by more than a sound driver would. */
+  readonly fault?: string;
+  /** Measures a sweep on it and on the ray caster. */
+  readonly race: () => { glMs: number; casterMs: number };
+}
+
+export async function openGlLidar(options: LidarOptions): Promise<GlLidar> {
   const shaders = { faces: readShaders('faces'), lookup: readShaders('lookup') };
   const context = await openGlContext();
   try {
-    const { gl } = context;
-    return {
-      lidar: new Lidar({
-        ...options,
-        tracerOf: (world) => new CubemapRenderer({ gl, shaders, world, spec: options.spec }),
-      }),
-      context,
+    const { spec } = options;
+    const trials: Trial[] = [];
+    const tracerOf = (world: World): Tracer => {
+      const renderer = new CubemapRenderer({ gl: context.gl, shaders, world, spec });
+      trials.push(new Trial(renderer, world, spec));
+      return renderer;
     };
+    const lidar = new Lidar({ ...options, tracerOf });
+    const fault = trials.map((trial) => trial.fault()).find(Boolean);
+    const sweepMs = (of: 'tracer' | 'caster'): number => trials.reduce((sum, trial) => sum + trial.sweepMs(of), 0);
+    return { lidar, context, fault, race: () => ({ glMs: sweepMs('tracer'), casterMs: sweepMs('caster') }) };
   } catch (error) {
     await context.close();
     throw error;
