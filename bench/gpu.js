@@ -1,4 +1,5 @@
-// The 3D search on WebGPU beside one CPU thread, on the same scans. `--side` is the town's side in metres.
+// The 3D search on WebGPU beside the CPU, on the same scans. Each `--side` is a town's side in metres.
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { isDeepStrictEqual, parseArgs } from 'node:util';
 import { preparePointMap } from '../dist/map/point-map.js';
@@ -9,43 +10,45 @@ import { openSearcher } from '../dist/runtime/search/searcher.js';
 import { Lidar, sweepPoints } from '../dist/sim/lidar.js';
 import { LIDAR_PRESETS } from '../dist/sim/lidar-presets.js';
 import { buildTown } from './scenes/town.js';
-import { dataOrSkip, printTable, quantile, timed } from './support.js';
+import { dataOrSkip, printTable, quantile } from './support.js';
 
 const TOWN_SCANS = 20;
-const { side } = parseArgs({ options: { side: { type: 'string', default: '1000' } } }).values;
-const log = { info() {}, warn: console.error, error: console.error };
+const THREADS = [...new Set([1, 4, availableParallelism()])].filter((count) => count <= availableParallelism());
+const { values } = parseArgs({ options: { side: { type: 'string', multiple: true, default: ['316', '1000'] } } });
+const log = { info() {}, warn: assertNoFallback, error: console.error };
 
-/** `ask` puts its scans to the searcher that it is given. */
-async function compare(name, map, ask) {
+async function timeSearches(map, queries, options) {
   const startedMs = performance.now();
-  const gpu = await openSearcher(map, { threads: 1, backend: 'gpu', log: { ...log, warn: assertNoFallback } });
+  const searcher = await openSearcher(map, { ...options, log });
   const startSeconds = (performance.now() - startedMs) / 1000;
-  const runs = [];
-  async function onBoth(scan, request) {
-    const { result, ms: cpuMs } = timed(() => gpu.matcher.locate(scan, request));
+  const [results, times] = [[], []];
+  for (const { scan, request } of queries) {
     const askedMs = performance.now();
     // A copy, or the matcher would reuse its work on the scan.
-    const onGpu = await gpu.locate({ ...scan }, request);
-    runs.push({ cpuMs, gpuMs: performance.now() - askedMs, isSame: isDeepStrictEqual(onGpu, result) });
-    return result;
+    results.push(await searcher.locate({ ...scan }, request));
+    times.push(performance.now() - askedMs);
   }
-  await ask({ ...gpu, locate: onBoth });
-  await gpu.close();
-  const ms = (key, q) =>
-    quantile(
-      runs.map((run) => run[key]),
-      q,
-    );
-  return {
-    map: name,
-    patches: Math.max(...map.tiers.map(({ patches }) => patches.count)),
-    'same result': `${runs.filter(({ isSame }) => isSame).length} of ${runs.length}`,
-    'CPU median (ms)': ms('cpuMs', 0.5),
-    'WebGPU median (ms)': ms('gpuMs', 0.5),
-    'CPU 95th percentile (ms)': ms('cpuMs', 0.95),
-    'WebGPU 95th percentile (ms)': ms('gpuMs', 0.95),
-    'WebGPU start (s)': startSeconds,
-  };
+  await searcher.close();
+  return { results, startSeconds, ms: [0.5, 0.95].map((q) => Number(quantile(times, q).toPrecision(3))).join(', ') };
+}
+
+/** `ask` puts its scans to the searcher that it is given, which also warms up. */
+async function compare(name, map, ask) {
+  const cpu = await openSearcher(map, { threads: 1, backend: 'cpu', log });
+  const queries = [];
+  async function noting(scan, request) {
+    queries.push({ scan, request, result: await cpu.locate(scan, request) });
+    return queries.at(-1).result;
+  }
+  await ask({ ...cpu, locate: noting });
+  await cpu.close();
+  const row = { map: name, patches: Math.max(...map.tiers.map(({ patches }) => patches.count)) };
+  for (const threads of THREADS) {
+    row[`CPU x ${threads}`] = (await timeSearches(map, queries, { threads, backend: 'cpu' })).ms;
+  }
+  const { ms, results, startSeconds } = await timeSearches(map, queries, { threads: 1, backend: 'gpu' });
+  const same = queries.filter(({ result }, i) => isDeepStrictEqual(results[i], result)).length;
+  return { ...row, WebGPU: ms, 'its start, s': startSeconds, 'same result': `${same} of ${queries.length}` };
 }
 
 function assertNoFallback(message) {
@@ -59,7 +62,7 @@ async function compareCase(cases, name) {
   });
 }
 
-function compareTown() {
+function compareTown(side) {
   const town = buildTown({ sideMetres: Number(side) });
   const lidar = new Lidar({ world: town.world, spec: LIDAR_PRESETS.vlp16, seed: 1 });
   return compare(`town, ${side} m a side`, preparePointMap(town.pointMap()), async (searcher) => {
@@ -76,7 +79,7 @@ if (kind === 'none') {
   const cases = dataOrSkip('kaist and hku', 'cases');
   const rows = [];
   for (const name of cases ? ['kaist', 'hku'] : []) rows.push(await compareCase(cases, name));
-  rows.push(await compareTown());
-  printTable(`Global search on ${detail}, and on one CPU thread`, rows);
+  for (const side of values.side) rows.push(await compareTown(side));
+  printTable(`Global search on ${detail}: median and 95th percentile, ms`, rows);
   if (kind === 'software') console.log('This adapter runs on the CPU, so these times say nothing about a GPU.\n');
 }
