@@ -89,6 +89,11 @@ const CASES = {
     sensorAt: standing([0, 0, 1]),
     spec: { ...vlp16, azimuths: span(60, -5, 16) },
   },
+  'a lone rod that is finer than a texel': {
+    bodies: [ROOM, box([4, 0, 1], [0.01, 0.01, 2])],
+    sensorAt: standing([0, 0, 1]),
+    spec: { ...vlp16, azimuths: span(5, -1, 1) },
+  },
   'instances of a shared mesh': { bodies: [ROOM, ...sharedPosts()], sensorAt: standing([0.2, 0.1, 0.8]) },
   'a room at UTM coordinates': {
     bodies: [box([500_000.3, 5_400_000.7, 301.5], ROOM.size)],

@@ -182,7 +182,7 @@ export class CubemapRenderer implements Tracer {
         gl.uniform2f(faces.at('depth'), stretch - 1, -stretch * nearMetres);
         gl.uniformMatrix4fv(faces.at('viewFromMesh'), false, viewFromMesh as number[]);
         gl.uniform1f(faces.at('placement'), drawn.length - 1);
-        for (const { first, end } of runs) gl.drawArrays(gl.TRIANGLES, first * 3, (end - first) * 3);
+        for (const { first, end } of runs) this.geometry.draw(first, end);
       }
     }
     tile.placements = [firstDrawn, drawn.length];

@@ -14,6 +14,7 @@ export class Geometry {
   readonly nodes: Table;
   readonly merged: Cluster;
   private readonly clusters = new Map<TriangleMesh, Cluster>();
+  private readonly firstEdgeVertex: number;
   private readonly corners: WebGLBuffer;
   private readonly digits: WebGLBuffer;
 
@@ -29,12 +30,13 @@ export class Geometry {
     if (total > MAX_TREE_ITEMS)
       throw new InputError(`the world has ${total} triangles; the limit with GL is ${MAX_TREE_ITEMS}`);
 
-    // One spare triangle, since GL has no empty buffers.
-    const corners = new Float32Array((total + 1) * 9);
-    const digits = new Uint8Array((total + 1) * 12);
+    // Three vertices a triangle, then two for the longest edge of each, and a spare, since GL has no empty buffers.
+    this.firstEdgeVertex = total * 3;
+    const corners = new Float32Array((total * 5 + 1) * 3);
+    const digits = new Uint8Array((total * 5 + 1) * 4);
     const records = new Float32Array(total * TRIANGLE_FLOATS);
     const kernel = new RayKernel();
-    const tree = new BoxTree(corners);
+    const tree = new BoxTree(corners.subarray(0, total * 9));
     let triangle = 0;
     const [merged, ...clusters] = parts.map((part) => {
       const first = triangle;
@@ -45,6 +47,12 @@ export class Geometry {
         }
         records[triangle * TRIANGLE_FLOATS + 3] = part.bodies[source];
         for (let i = 0; i < 12; i++) digits[triangle * 12 + i] = (triangle >> (6 * (i % 4))) & 63;
+        const [from, edge] = [longestEdge(corners, triangle), this.firstEdgeVertex + triangle * 2];
+        for (let end = 0; end < 2; end++) {
+          const vertex = triangle * 3 + ((from + end) % 3);
+          corners.copyWithin((edge + end) * 3, vertex * 3, vertex * 3 + 3);
+          digits.copyWithin((edge + end) * 4, vertex * 4, vertex * 4 + 4);
+        }
         triangle++;
       }
       return tree.add(first, triangle);
@@ -72,4 +80,23 @@ export class Geometry {
     gl.bindBuffer(gl.ARRAY_BUFFER, this.digits);
     gl.vertexAttribPointer(1, 4, gl.UNSIGNED_BYTE, false, 0, 0);
   }
+
+  /** Also as lines, since a thin triangle can pass between all texels and a line cannot. */
+  draw(first: number, end: number): void {
+    const { gl } = this;
+    gl.drawArrays(gl.TRIANGLES, first * 3, (end - first) * 3);
+    gl.drawArrays(gl.LINES, this.firstEdgeVertex + first * 2, (end - first) * 2);
+  }
+}
+
+/** The corner at which it starts. */
+function longestEdge(corners: Float32Array, triangle: number): number {
+  let [longest, greatest] = [0, 0];
+  for (let corner = 0; corner < 3; corner++) {
+    const [from, to] = [triangle * 9 + corner * 3, triangle * 9 + ((corner + 1) % 3) * 3];
+    let squared = 0;
+    for (let axis = 0; axis < 3; axis++) squared += (corners[to + axis] - corners[from + axis]) ** 2;
+    if (squared > greatest) [longest, greatest] = [corner, squared];
+  }
+  return longest;
 }
