@@ -1,7 +1,9 @@
 // The largest inputs that are read. docs/formats.md states each of them.
 
-export const MAX_GRID_CELLS = 400_000_000;
+export { MAX_GRID_CELLS } from '../map/map-source.js';
 export const MAX_CLOUD_POINTS = 200_000_000;
+/** It is decompressed in a WebAssembly memory of 2 GB. */
+export const MAX_LAZ_BYTES = 1536 << 20;
 export const MAX_SCAN_POINTS = 4_000_000;
 /** A bag's chunk or message, once decompressed. */
 export const MAX_RECORD_BYTES = 1 << 30;

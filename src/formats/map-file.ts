@@ -3,7 +3,7 @@ import type { MapSource } from '../map/map-source.js';
 import { isFolder } from './files.js';
 import { CLOUD_NAME, GRID_NAME, IMAGE_NAME } from './map-names.js';
 
-/** Reads a map_server YAML file, a PCD or PLY file, or a folder of PCD or PLY tiles. */
+/** Reads a map_server YAML file, a PCD, PLY, LAS or LAZ file, or a folder of such tiles. */
 export async function readMap(path: string): Promise<MapSource> {
   if ((await isFolder(path)) || CLOUD_NAME.test(path)) {
     const { readCloud } = await import('./cloud-file.js');
@@ -12,7 +12,7 @@ export async function readMap(path: string): Promise<MapSource> {
   if (GRID_NAME.test(path)) return (await import('./grid/grid-file.js')).readGrid(path);
   if (IMAGE_NAME.test(path)) throw new InputError(`${path}: is only a map's image: give the .yaml file that names it`);
   throw new InputError(
-    `${path}: is not a map: give a map_server .yaml, a .pcd or .ply file, or a folder of those tiles`,
+    `${path}: is not a map: give a map_server .yaml, a .pcd, .ply, .las or .laz file, or a folder of those tiles`,
   );
 }
 

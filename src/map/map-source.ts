@@ -7,6 +7,9 @@ export const OCCUPIED_CELL = 100;
 /** Cells from this value up are obstacles: map_server's usual `occupied_thresh`. */
 export const OBSTACLE_THRESHOLD = 65;
 
+/** The most that is read or made. */
+export const MAX_GRID_CELLS = 400_000_000;
+
 export interface OccupancyGrid {
   readonly kind: 'grid';
   readonly width: number;

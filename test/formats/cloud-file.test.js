@@ -114,7 +114,7 @@ describe('cloud files', () => {
 
   const refusals = [
     ['an empty file', '', /is empty/],
-    ['another kind of file', 'solid cube\n', /not a PCD or PLY/],
+    ['another kind of file', 'solid cube\n', /not a PCD, PLY, LAS or LAZ/],
     ['a cut-off header', pcdText(xyzFields(), 2, 'ascii').slice(0, 50), /cut off in its header/],
     ['cut-off binary points', binaryPcd(POINTS, 'f4').subarray(0, -1), /claims 2 points/],
     ['too few lines', pcdText(xyzFields(), 3, 'ascii') + TEXT, /claims 3 points but holds 2/],
@@ -138,7 +138,7 @@ describe('cloud files', () => {
   it('names the bad tile, or the folder if it has none', async () => {
     await assertRefused(readMap(dirname(saved({ 'a.pcd': binaryPcd(POINTS, 'f4'), 'b.pcd': 'x' }))), 'b.pcd');
     const folder = scratchFolder();
-    await assertRefused(readMap(folder), folder, /no .pcd or .ply/);
+    await assertRefused(readMap(folder), folder, /no .pcd, .ply, .las or .laz/);
   });
 });
 

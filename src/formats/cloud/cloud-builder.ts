@@ -6,7 +6,7 @@ import { FARTHEST_METRES } from '../limits.js';
 /** A cloud file whose header has been checked against its size. */
 export interface CloudContents {
   readonly count: number;
-  readInto(builder: CloudBuilder): void;
+  readInto(builder: CloudBuilder): void | Promise<void>;
 }
 
 const BATCH = 4096;

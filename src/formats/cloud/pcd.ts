@@ -28,8 +28,8 @@ export function openPcd(file: InputFile, lines: Lines): CloudContents {
   const contents = textPoints(file, lines, named, count);
   return {
     count,
-    readInto(builder) {
-      contents.readInto(builder);
+    async readInto(builder) {
+      await contents.readInto(builder);
       if (/^[-+.\d]/.test(lines.nextWords()?.[0] ?? '')) {
         throw new InputError(`line ${lines.number} is a point beyond the ${count} that the header claims`);
       }
@@ -44,7 +44,7 @@ function readHeader(lines: Lines): Header {
     if (words?.[0].startsWith('#')) continue;
     const key = KEYS.find((name) => name === words?.[0].toUpperCase());
     if (words && key) header[key] = words.slice(1);
-    else if (Object.keys(header).length === 0) throw new InputError('is not a PCD or PLY file');
+    else if (Object.keys(header).length === 0) throw new InputError('is not a PCD, PLY, LAS or LAZ file');
     else if (words && !lines.ended)
       throw new InputError(`line ${lines.number}: ${quote(words[0])} is not part of a PCD header`);
     else throw new InputError('is cut off in its header');

@@ -1,4 +1,4 @@
-// What PCD and PLY share: a table of points with named fields, as text or packed.
+// What the cloud formats share: a table of points with named fields, as text or packed.
 import { InputError } from '../../errors.js';
 import { type Column, type Scalar, SCALAR_BYTES } from '../columns.js';
 import { type InputFile, quote } from '../files.js';
@@ -42,17 +42,20 @@ export function checkRoom(count: number, neededBytes: number, heldBytes: number)
   throw new InputError(`is cut off: it claims ${count} points but holds only ${Math.max(0, heldBytes)} bytes of them`);
 }
 
+export function* recordBlocks(file: InputFile, offset: number, stride: number, count: number): Iterable<Uint8Array> {
+  const blockPoints = Math.ceil(BLOCK_BYTES / stride);
+  for (let first = 0; first < count; first += blockPoints)
+    yield file.read(offset + first * stride, Math.min(blockPoints, count - first) * stride);
+}
+
 export function packedPoints(file: InputFile, offset: number, columns: Column[], count: number): CloudContents {
   const { stride } = columns[0];
   checkRoom(count, count * stride, file.size - offset);
-  const blockPoints = Math.ceil(BLOCK_BYTES / stride);
   return {
     count,
     readInto(builder) {
-      for (let first = 0; first < count; first += blockPoints) {
-        const points = Math.min(blockPoints, count - first);
-        builder.addPacked(file.read(offset + first * stride, points * stride), columns, points);
-      }
+      for (const block of recordBlocks(file, offset, stride, count))
+        builder.addPacked(block, columns, block.length / stride);
     },
   };
 }
