@@ -7,69 +7,25 @@ import { mcapFile } from '../evaluation/mcap-file.js';
 import { failuresOf, type Limits, MIN_TRUSTED_WITH_MAX_ERROR, summaryOf } from '../evaluation/verdict.js';
 import { openBag } from '../formats/bag/bag.js';
 import { readMap } from '../formats/map-file.js';
-import { readParameterFile } from '../formats/parameter-file.js';
-import { fromRollPitchYaw, type Pose } from '../geometry/pose.js';
 import type { MapSource } from '../map/map-source.js';
-import { INITIAL_POSE_FORMS } from '../nodes/localizer/initial-pose.js';
-import { type LocalizerParameters, readLocalizerParameters } from '../nodes/localizer/localizer-parameters.js';
-import { frameName } from '../nodes/tf-buffer.js';
 import { loadPreparedMap } from '../runtime/maps/map-cache.js';
 import { poseFiles } from '../runtime/recording/pose-files.js';
 import { record, type RecorderFactory } from '../runtime/recording/recording.js';
-import type { GivenMount } from '../runtime/replay/bag-mounts.js';
 import { replay } from '../runtime/replay/replay.js';
-import { type BagChoices, planReplay, type ReplaySetup } from '../runtime/replay/replay-plan.js';
-import {
-  examples,
-  filePath,
-  mapOption,
-  mcapOption,
-  numberFrom,
-  numbersLike,
-  scanTopicOption,
-  threadsOption,
-} from './options.js';
+import { planReplay } from '../runtime/replay/replay-plan.js';
+import { type BagOptions, bagOptions, readSetup } from './bag-options.js';
+import { examples, filePath, mapOption, mcapOption, numberFrom } from './options.js';
 import { stderrLog as log, withProgress } from './terminal.js';
 
-interface Options extends Omit<BagChoices, 'scanTopics' | 'mounts'>, PoseChoices, Limits {
+interface Options extends BagOptions, PoseChoices, Limits {
   readonly map: string;
   readonly out: string;
-  readonly initialPose?: number[];
-  readonly params?: string;
-  readonly threads: number;
-  readonly scanTopic?: string[];
-  readonly mount?: GivenMount[];
   readonly align?: boolean;
   readonly mcap?: boolean;
 }
 
 /** Bad input gives 1. */
 const EXIT_PAST_LIMIT = 2;
-
-function parseMount(text: string): GivenMount {
-  const at = text.lastIndexOf('=');
-  const values = numbersLike(...INITIAL_POSE_FORMS)(text.slice(at + 1));
-  const [x, y, z, roll, pitch, yaw] = values.length === 3 ? [values[0], values[1], 0, 0, 0, values[2]] : values;
-  const baseFromSensor: Pose = { position: [x, y, z], orientation: fromRollPitchYaw(roll, pitch, yaw) };
-  return { frame: at < 0 ? undefined : frameName(text.slice(0, at).trim()), baseFromSensor };
-}
-
-async function readSetup(options: Options): Promise<ReplaySetup> {
-  const inFile = options.params ? await readParameterFile(options.params, '/localizer', '/amcl') : {};
-  const inFlag = options.initialPose && { set_initial_pose: true, initial_pose: options.initialPose };
-  const parameterOverrides = { ...inFile, ...inFlag };
-  let parameters: LocalizerParameters;
-  try {
-    parameters = readLocalizerParameters({ parameterOverrides, declareParameters: () => {}, log });
-  } catch (error) {
-    throw error instanceof InputError ? new InputError(`${options.params}: ${error.message}`) : error;
-  }
-  return {
-    parameters,
-    namesInFile: Object.keys(inFile),
-    choices: { ...options, scanTopics: options.scanTopic, mounts: options.mount },
-  };
-}
 
 function conclude(evaluation: Evaluation, options: Options): void {
   log.info(`${summaryOf(evaluation.metrics).join('\n')}\nThe results are in ${options.out}: open report.html.`);
@@ -140,23 +96,6 @@ export const command = new Command('replay')
     numberFrom(0, 100),
   )
   .addOption(mcapOption())
-  .option(
-    '--initial-pose <pose>',
-    `where the run starts: ${INITIAL_POSE_FORMS.join(' or ')}, in metres and radians`,
-    numbersLike(...INITIAL_POSE_FORMS),
-  )
-  .option('--params <file>', 'a ROS 2 parameter file for the node, which may be named localizer or amcl', filePath)
-  .addOption(scanTopicOption())
-  .option(
-    '--mount <[frame=]pose>',
-    "a LiDAR's pose on the base, in place of tf's and written like --initial-pose; repeat it for more LiDARs",
-    (text, earlier: GivenMount[] = []) => [...earlier, parseMount(text)],
-  )
-  .option('--imu-topic <topic>', "the Imu topic, or '' for none")
-  .option('--odom-topic <topic>', "an Odometry topic to use instead of tf's odometry, or '' for none")
-  .option('--base-frame <frame>', 'the frame whose poses are written')
-  .option('--odom-frame <frame>', "the odometry's frame on tf, or '' for none")
-  .addOption(threadsOption())
   .addHelpText(
     'after',
     examples(
@@ -165,3 +104,4 @@ export const command = new Command('replay')
     ),
   )
   .action(run);
+for (const option of bagOptions()) command.addOption(option);
