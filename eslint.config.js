@@ -10,7 +10,7 @@ const LAYERS = [
   ['runtime'],
   ['nodes'],
   ['formats'],
-  ['sim', 'localizer'],
+  ['sim', 'localizer', 'mapping'],
   ['matching'],
   ['map'],
   ['kernels'],

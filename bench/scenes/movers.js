@@ -1,5 +1,5 @@
-// Bodies that move with the robot. Each export returns a scene's `movers`: a function from the robot to bodies.
-import { compose } from '../../dist/geometry/pose.js';
+// Bodies that move. Those that move with the robot are returned as a scene's `movers`: a function from the robot to bodies.
+import { compose, interpolate, metresBetween } from '../../dist/geometry/pose.js';
 import { DEGREE } from '../../dist/geometry/scalars.js';
 import { boxMesh, cylinderMesh } from '../../dist/sim/shapes.js';
 import { placed } from './sites.js';
@@ -37,6 +37,23 @@ export function people(count, sideMetres, random) {
       },
     }));
   };
+}
+
+/** Someone who walks from one of the places to another, through walls as an SDF actor does, and stands a while at each. */
+export function errand(places, seconds, random) {
+  const stops = [];
+  for (let stamp = -60; stamp < seconds + 60;) {
+    const { x, y } = places[Math.floor(random.uniform(0, places.length))];
+    const pose = placed(x + random.gaussian(0.5), y + random.gaussian(0.5), 0.875);
+    stamp += stops.length > 0 ? metresBetween(stops.at(-1).pose, pose) / random.uniform(0.5, 1.5) : 0;
+    stops.push({ stamp, pose }, { stamp: (stamp += random.uniform(1, 8)), pose });
+  }
+  const worldFromBody = (now) => {
+    const next = stops.findIndex(({ stamp }) => stamp > now);
+    const [from, to] = [stops[next - 1], stops[next]];
+    return interpolate(from.pose, to.pose, (now - from.stamp) / (to.stamp - from.stamp));
+  };
+  return { name: 'person', mesh: PERSON_MESH, retro: 0, worldFromBody };
 }
 
 /** Bodies that keep their places about the robot while `isThere(seconds)`. */

@@ -60,6 +60,14 @@ export class BagPoses {
     return poses;
   }
 
+  /** One trajectory, read at once. `flag` is the option that named it. */
+  static async read(source: NamedBag, plan: ReplayPlan, name: string, flag: string): Promise<Trajectory> {
+    const poses = new BagPoses(source, plan);
+    const trajectory = await poses.follow(name, flag);
+    if (poses.files.length === 0) for await (const _ of poses.play(new Set(plan.tfTopics.map((tf) => tf.name)))) void _;
+    return trajectory;
+  }
+
   get other(): Trajectory | undefined {
     return this.others.find(({ length }) => length > 0);
   }

@@ -5,7 +5,7 @@ import { Arena } from '../kernels/arena.js';
 import type { PointMap } from './map-source.js';
 import { buildTier, type SearchTier } from './points/search-tier.js';
 import { buildField, type BuiltField, fitPlanes, type Surfels, surfelsOf } from './points/surfels.js';
-import { findUp } from './points/up.js';
+import { findExactUp, findUp } from './points/up.js';
 import { chooseVoxelMetres, sampleColumns } from './points/voxel-size.js';
 import { type Workspace, workspaceOn } from './points/voxel-table.js';
 
@@ -55,7 +55,8 @@ export function preparePointMap(map: PointMap): PreparedPointMap {
 
   const sample = sampleColumns(points);
   const voxelMetres = chooseVoxelMetres(building, points, sample);
-  const mapFromLevel = findLevel(building, sample, voxelMetres);
+  const up = findUp(levellingSurfels(building, sample, voxelMetres));
+  const mapFromLevel = up && turnTo(up);
   const levels = [surfelsOf(building, points, 3, voxelMetres, mapFromLevel && conjugate(mapFromLevel))];
   const addLevel = (): void => {
     const { values, table } = levels[levels.length - 1];
@@ -87,11 +88,22 @@ export function preparePointMap(map: PointMap): PreparedPointMap {
   };
 }
 
-function findLevel(space: Workspace, sample: Float32Array, voxelMetres: number): Quat | undefined {
+const turnTo = (up: Vec3): Quat => quat.rotationTo([0, 0, 0, 1], [0, 0, 1], up) as Quat;
+
+function levellingSurfels(space: Workspace, sample: Float32Array, voxelMetres: number): Surfels {
   const surfels = surfelsOf(space, sample, 3, Math.max(voxelMetres, LEVELLING_VOXEL_METRES));
   fitPlanes(space, surfels);
-  const up = findUp(surfels);
-  return up && (quat.rotationTo([0, 0, 0, 1], [0, 0, 1], up) as Quat);
+  return surfels;
+}
+
+/** About how far apart a map's points lie on its surfaces, or 0.1 m if they are denser. */
+export const spacingOf = (points: Float32Array): number =>
+  chooseVoxelMetres(workspaceOn(new Arena()), withoutStrays(points));
+
+/** `mapFromLevel`, down to tilts that matching would pass over. */
+export function findExactLevel(points: Float32Array): Quat {
+  const sample = sampleColumns(withoutStrays(points));
+  return turnTo(findExactUp(levellingSurfels(workspaceOn(new Arena()), sample, spacingOf(points))));
 }
 
 function buildTiers(space: Workspace, levels: Surfels[]): SearchTier[] {

@@ -8,7 +8,7 @@ import { quantile } from '../statistics.js';
 const MAX_PIXELS = 9_000_000;
 const MAX_SIDE = 8192;
 /** Unknown, free, and then ever more solid. */
-const SHADES = [
+export const SHADES = [
   [0, 0, 0, 0],
   [255, 255, 255, 255],
   [212, 219, 229, 255],
@@ -26,7 +26,7 @@ const COARSEST_METRES = 1;
 /** The share of the mapped pixels, on each side, that may be lone beams through a window. */
 const FRINGE = 0.003;
 
-interface Shading extends Pick<MapPicture, 'pixelMetres' | 'mapFromPicture'> {
+export interface Shading extends Pick<MapPicture, 'pixelMetres' | 'mapFromPicture'> {
   readonly width: number;
   readonly height: number;
   readonly shades: Uint8Array;
@@ -129,8 +129,10 @@ function cornersOf({ width, height, shades, pixelMetres, mapFromPicture }: Shadi
   );
 }
 
+export const shadingOf = (map: MapSource): Shading => (map.kind === 'grid' ? shadeGrid(map) : shadePoints(map));
+
 export function pictureOf(map: MapSource): MapPicture {
-  const shading = map.kind === 'grid' ? shadeGrid(map) : shadePoints(map);
+  const shading = shadingOf(map);
   const { width, height, shades, pixelMetres, mapFromPicture } = shading;
   const png = encode({ width, height, data: shades, channels: 1, depth: 8, palette: SHADES });
   const url = `data:image/png;base64,${Buffer.from(png).toString('base64')}`;

@@ -62,6 +62,15 @@ export function findUp(surfels: Surfels): Vec3 | undefined {
   return upright === FILE_UP ? undefined : upright;
 }
 
+/** As `findUp`, but however small the tilt. */
+export function findExactUp(surfels: Surfels): Vec3 {
+  const up = findUp(surfels) ?? FILE_UP;
+  const normals = facetsOf(surfels).flatMap(({ normal }) => (normal ? [normal] : []));
+  if (normals.length < LEAST.normals) return up;
+  const axis = plumb(normals, up);
+  return isLevel(axis, up) ? scale(axis, Math.sign(dot(axis, up))) : up;
+}
+
 function facetsOf({ values }: Surfels): Facet[] {
   const planes = new Int32Array(values.buffer, values.byteOffset, values.length);
   const count = Math.min(MAX_FACETS, values.length / 4);

@@ -1,0 +1,72 @@
+import { InputError } from '../../errors.js';
+import { cloudFiles, readCloud } from '../../formats/cloud-file.js';
+import { type Projector, readProjector } from '../../formats/cloud/autoware.js';
+import { naming } from '../../formats/files.js';
+import { refuseOverwriting } from '../../formats/writing.js';
+import type { Cloud } from '../../geometry/cloud.js';
+import { IDENTITY, type Pose, radiansBetween } from '../../geometry/pose.js';
+import { DEGREE } from '../../geometry/scalars.js';
+import { FREE_CELL, type OccupancyGrid } from '../../map/map-source.js';
+import { findExactLevel, spacingOf } from '../../map/point-map.js';
+import { cutGrid } from '../../mapping/convert/cut-grid.js';
+import { level } from '../../mapping/convert/level.js';
+import { thin } from '../../mapping/voxels.js';
+import { DEFAULT_CELL_METRES, DEFAULT_LASER_HEIGHT_METRES } from '../../sim/mapping.js';
+import { stderrLog as log } from '../terminal.js';
+import { filesWrittenTo, type MapKind, type MapOptions, refuseJoiningTiles, saveMap } from './output.js';
+
+/** Past this, a grid in the cloud's own x and y is a percent too short, and its ground too steep to follow. */
+const MOST_TILT_DEGREES = 8;
+
+const degreesOf = (orientation: Pose['orientation']): number =>
+  radiansBetween(IDENTITY, { ...IDENTITY, orientation }) / DEGREE;
+
+function describe(projector: Projector): string {
+  if (projector.type === 'Local') return 'a local frame, with no place on Earth';
+  if (projector.type === 'MGRS') return `the MGRS square ${projector.square}`;
+  return `${projector.type} about ${projector.latitude}, ${projector.longitude}`;
+}
+
+function levelled(given: Cloud): Cloud {
+  const { cloud, levelFromFile } = level(given);
+  const { position, orientation } = levelFromFile;
+  log.info(`Turned by ${degreesOf(orientation).toFixed(2)} degrees. The old frame in the new, as x y z qx qy qz qw:`);
+  console.log(
+    [...position.map((metres) => metres.toFixed(6)), ...orientation.map((part) => part.toFixed(12))].join(' '),
+  );
+  return cloud;
+}
+
+function gridOf(cloud: Cloud, { resolution, height, level: isLevel }: MapOptions): OccupancyGrid {
+  const degrees = isLevel ? 0 : degreesOf(findExactLevel(cloud.points));
+  if (degrees > MOST_TILT_DEGREES)
+    throw new InputError(`is tilted by ${degrees.toFixed(0)} degrees, so no grid lies in its frame: add --level`);
+  const grid = cutGrid(cloud, {
+    cellMetres: resolution ?? DEFAULT_CELL_METRES,
+    heightMetres: height ?? DEFAULT_LASER_HEIGHT_METRES,
+    spacingMetres: spacingOf(cloud.points),
+  });
+  const countOf = (passes: (cell: number) => boolean): number =>
+    grid.cells.reduce((count, cell) => count + Number(passes(cell)), 0);
+  if (countOf((cell) => cell === FREE_CELL) < countOf((cell) => cell > FREE_CELL))
+    log.warn('The cloud has little or no ground, so the grid has hardly any free space for a planner.');
+  return grid;
+}
+
+export async function fromCloud(path: string, kind: MapKind, options: MapOptions): Promise<void> {
+  const { out, resolution } = options;
+  refuseOverwriting(filesWrittenTo(out), await cloudFiles(path));
+  await refuseJoiningTiles(out, path);
+  const projector = await readProjector(path);
+  const given = await readCloud(path);
+  if (given.points.length === 0) throw new InputError(`${path}: has no points`);
+  log.info(`Read ${given.points.length / 3} points${projector ? ` in ${describe(projector)}` : ''}.`);
+  if (options.level && projector && projector.type !== 'Local')
+    log.warn('Levelling moves the frame, so the projector file does not hold for the new map.');
+  const map = await naming(path, () => {
+    const cloud = options.level ? levelled(given) : given;
+    if (kind === 'grid') return gridOf(cloud, options);
+    return { kind, origin: cloud.origin, points: resolution ? thin(cloud.points, resolution) : cloud.points };
+  });
+  await saveMap(out, map);
+}

@@ -1,0 +1,48 @@
+// What the forms of `scanlock map` share.
+import { dirname } from 'node:path';
+import { InputError } from '../../errors.js';
+import { cloudFiles } from '../../formats/cloud-file.js';
+import { imageReadBy, imageWrittenWith } from '../../formats/grid/grid-file.js';
+import { writeMap } from '../../formats/map-file.js';
+import { GRID_NAME } from '../../formats/map-names.js';
+import { isSameFile } from '../../formats/writing.js';
+import type { MapSource } from '../../map/map-source.js';
+import type { BagOptions } from '../bag-options.js';
+import { stderrLog } from '../terminal.js';
+
+export type MapKind = MapSource['kind'];
+
+export interface MapOptions extends BagOptions {
+  readonly world?: string;
+  readonly bag?: string;
+  readonly cloud?: string;
+  readonly out: string;
+  readonly resolution?: number;
+  readonly height?: number;
+  readonly start?: [number, number];
+  readonly level?: boolean;
+  readonly update?: string;
+  readonly poses?: string;
+}
+
+export const filesWrittenTo = (out: string): string[] => (GRID_NAME.test(out) ? [out, imageWrittenWith(out)] : [out]);
+
+export const filesOfMap = async (path: string): Promise<string[]> =>
+  GRID_NAME.test(path) ? [path, await imageReadBy(path)] : cloudFiles(path);
+
+/** A point map among a folder's tiles would be read as one more of them. */
+export async function refuseJoiningTiles(out: string, mapPath: string): Promise<void> {
+  if (GRID_NAME.test(out)) return;
+  const [tile] = await cloudFiles(mapPath);
+  if (tile !== mapPath && isSameFile(dirname(out), dirname(tile)))
+    throw new InputError(`${out}: it would become a tile of ${mapPath}; choose another --out`);
+}
+
+export async function saveMap(out: string, map: MapSource): Promise<void> {
+  await writeMap(out, map);
+  const size =
+    map.kind === 'grid'
+      ? `${map.width} x ${map.height} cells of ${map.cellMetres} m`
+      : `${map.points.length / 3} points`;
+  stderrLog.info(`Wrote ${out}: ${size}`);
+}

@@ -1,0 +1,107 @@
+// Builds or refreshes a map from a bag: a replay to gather key scans, and then a survey of them.
+import { setImmediate } from 'node:timers/promises';
+import { InputError } from '../../errors.js';
+import { naming } from '../../formats/files.js';
+import type { StampedPose } from '../../geometry/pose.js';
+import type { MapSource } from '../../map/map-source.js';
+import type { Changes } from '../../mapping/changes.js';
+import { emptyMap, passesFor, refresh } from '../../mapping/refresh.js';
+import { findMisclosure, longestUnbroken, type Misclosure } from '../../mapping/revisits.js';
+import type { View } from '../../mapping/view.js';
+import type { PreparedMap } from '../../matching/prepared-map.js';
+import type { NamedBag } from '../replay/bag-topics.js';
+import { replay } from '../replay/replay.js';
+import type { ReplayPlan } from '../replay/replay-plan.js';
+import { KeyScans } from './key-scans.js';
+import { MappingRun, type PoseSource } from './mapping-run.js';
+import { givenPoses, LOCAL_POSES, TRUSTED_POSES } from './pose-sources.js';
+
+export interface BagMapOptions {
+  readonly source: NamedBag;
+  readonly plan: ReplayPlan;
+  readonly kind: MapSource['kind'];
+  readonly voxelMetres: number;
+  readonly threads: number;
+  /** The map to refresh. */
+  readonly old?: { readonly path: string; readonly map: MapSource; readonly prepared: PreparedMap };
+  /** For a new map. Without them it is built by local motion. */
+  readonly poses?: Iterable<StampedPose> & { readonly source: string };
+  /** Runs one stage of the work, which calls `advance` about `total` times. */
+  readonly stage: <Result>(
+    unit: string,
+    total: number,
+    work: (advance: () => void) => Promise<Result>,
+  ) => Promise<Result>;
+}
+
+export async function mapFromBag(options: BagMapOptions): Promise<{ map: MapSource; changes: Changes }> {
+  const { source, plan, kind, voxelMetres, threads, old, poses, stage } = options;
+  const planar = kind === 'grid';
+  const poseSource: PoseSource = old ? TRUSTED_POSES : poses ? givenPoses(poses) : LOCAL_POSES;
+  const run = new MappingRun(new KeyScans(planar, voxelMetres), poseSource);
+  try {
+    const scanCount = plan.lidars.reduce((sum, { count }) => sum + count, 0);
+    await stage('scans', scanCount, (advance) =>
+      replay({
+        source,
+        plan,
+        threads,
+        map: old?.prepared ?? { kind: 'blank', planar },
+        observer: {
+          scan(record) {
+            run.add(record);
+            advance();
+          },
+          event() {},
+        },
+      }),
+    );
+    const local = poseSource === LOCAL_POSES ? await longestUnbroken(run.stretches(), options) : undefined;
+    const views = (): Iterable<View> => local ?? run.views();
+    let [first, count]: [View | undefined, number] = [undefined, 0];
+    for (const view of views()) [first, count] = [first ?? view, count + 1];
+    if (!first) throw new InputError(`${source.path}: ${whyNonePlaced(run, options)}`);
+    const percentLeftOut = Math.floor(100 - (100 * count) / run.keyScanCount);
+    if (percentLeftOut > 0) source.log.warn(whyLeftOut(percentLeftOut, options));
+
+    const start = old?.map ?? emptyMap(kind, voxelMetres, first.mapFromSensor.position);
+    const made = await stage('views', passesFor(kind) * count, (advance) =>
+      naming(source.path, () => refresh(start, voxelMetres, () => paced(views(), advance))),
+    );
+    if (!old && made.changes.added.points.length === 0)
+      throw new InputError(`${source.path}: its scans show no surface that stays in place`);
+    const misclosure = local && (await findMisclosure(local, options));
+    if (misclosure) source.log.warn(whyBent(misclosure));
+    return made;
+  } finally {
+    run.close();
+  }
+}
+
+/** Gives signals and the progress bar a turn. */
+async function* paced(views: Iterable<View>, advance: () => void): AsyncIterable<View> {
+  for (const view of views) {
+    yield view;
+    advance();
+    await setImmediate();
+  }
+}
+
+function whyNonePlaced({ keyScanCount, stamps }: MappingRun, { kind, old, poses }: BagMapOptions): string {
+  if (keyScanCount === 0)
+    return kind === 'grid' ? 'has no usable scans' : 'has no usable 3D scans, which a point map needs';
+  if (old) return `was never localized on ${old.path}; check the map, or say where the run starts with --initial-pose`;
+  return `no pose of ${poses?.source} falls among its scans, from ${stamps.first.toFixed(2)} to ${stamps.last.toFixed(2)} s`;
+}
+
+function whyLeftOut(percent: number, { old, poses }: BagMapOptions): string {
+  const part = `${percent}% of the run is left out`;
+  if (old) return `${part}, since its pose is uncertain. A second refresh, from the new map, may reach further.`;
+  if (poses) return `${part}, since ${poses.source} has no pose near it, or disagrees with the scans.`;
+  return `${part}: the scans do not all follow from each other, so only the longest stretch is mapped. Give --poses.`;
+}
+
+const whyBent = ({ position: [x, y], loopMetres, metres }: Misclosure): string =>
+  `The run comes back to (${x.toFixed(1)}, ${y.toFixed(1)}) after ${loopMetres.toFixed(0)} m, and disagrees with itself ` +
+  `there by ${metres.toFixed(2)} m, so the map is bent. There is no loop closure here: map the site with slam_toolbox, ` +
+  'or give the poses of any SLAM with --poses.';
