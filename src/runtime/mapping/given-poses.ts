@@ -6,14 +6,14 @@ const SAME_TIME_SECONDS = 0.002;
 
 /** Poses from a SLAM system, which may be sparse or fall between scans, brought to the scans' own times. */
 export class GivenPoses {
-  private readonly poses: Iterator<StampedPose, void>;
+  private readonly poses: Iterator<StampedPose>;
   private next: StampedPose | undefined;
   private last: Pick<LocalScan, 'stamp' | 'localFromBase'> | undefined;
 
   /** In order of time. */
-  constructor(poses: Iterable<StampedPose, void>) {
+  constructor(poses: Iterable<StampedPose>) {
     this.poses = poses[Symbol.iterator]();
-    this.next = this.poses.next().value ?? undefined;
+    this.next = this.pull();
   }
 
   /** By the newest pose since the scan before, if there is one. */
@@ -21,11 +21,15 @@ export class GivenPoses {
     const { last } = this;
     this.last = { stamp, localFromBase };
     let given: StampedPose | undefined;
-    for (; this.next && this.next.stamp <= stamp + SAME_TIME_SECONDS; this.next = this.poses.next().value ?? undefined)
-      given = this.next;
+    for (; this.next && this.next.stamp <= stamp + SAME_TIME_SECONDS; this.next = this.pull()) given = this.next;
     if (!given || given.stamp >= stamp - SAME_TIME_SECONDS) return given?.pose;
     if (!last || !followsLast) return undefined;
     const then = interpolate(last.localFromBase, localFromBase, (given.stamp - last.stamp) / (stamp - last.stamp));
     return compose(given.pose, between(then, localFromBase));
+  }
+
+  private pull(): StampedPose | undefined {
+    const result = this.poses.next();
+    return result.done ? undefined : result.value;
   }
 }

@@ -56,6 +56,8 @@ export async function mapFromBag(options: BagMapOptions): Promise<{ map: MapSour
         },
       }),
     );
+    if (run.isSetUpWrong)
+      throw new InputError(`${source.path}: a LiDAR's mount is wrong, and would spoil the map: give --mount`);
     const local = poseSource === LOCAL_POSES ? await longestUnbroken(run.stretches(), options) : undefined;
     const views = (): Iterable<View> => local ?? run.views();
     let [first, count]: [View | undefined, number] = [undefined, 0];

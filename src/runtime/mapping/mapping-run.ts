@@ -16,6 +16,8 @@ export interface PoseSource {
 
 export class MappingRun {
   keyScanCount = 0;
+  /** Whether the localizer ended by refusing the sensors' set-up. */
+  isSetUpWrong = false;
   /** Of the first and the last scan. */
   readonly stamps = { first: NaN, last: NaN };
   private readonly spool = new StepSpool();
@@ -30,6 +32,7 @@ export class MappingRun {
   add(record: ScanRecord): void {
     const { local } = record;
     if (!local) return;
+    this.isSetUpWrong = record.estimate.cause === 'set-up';
     const { stamp, localFromBase, travelMetres } = local;
     // Travel starts again from nothing when local motion does.
     const followsLast = !local.isBreak && travelMetres >= this.travelMetres;
