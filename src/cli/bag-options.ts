@@ -47,7 +47,7 @@ function parseMount(text: string): GivenMount {
   return { frame: at < 0 ? undefined : frameName(text.slice(0, at).trim()), baseFromSensor };
 }
 
-export async function readSetup(options: Options): Promise<ReplaySetup> {
+export async function readSetup(options: BagOptions): Promise<ReplaySetup> {
   const inFile = options.params ? await readParameterFile(options.params, '/localizer', '/amcl') : {};
   const inFlag = options.initialPose && { set_initial_pose: true, initial_pose: options.initialPose };
   const parameterOverrides = { ...inFile, ...inFlag };

@@ -6,7 +6,7 @@ import { CellBox, extended, spread, traceLine } from '../cells.js';
 import { selectPoints, thin, Voxels } from '../voxels.js';
 import { Ground } from './ground.js';
 
-/** The cut takes what is within this of the laser's height, or within the points' spacing if that is wider. */
+/** The cut takes what is within this of the laser's height. Where points are sparse, it reaches further up. */
 const HALF_SLICE_METRES = 0.1;
 /** Points this near to the ground are the ground, unless the cut is lower still. */
 const GROUND_METRES = 0.12;
@@ -33,8 +33,9 @@ export function cutGrid({ origin, points: all }: Cloud, options: CutOptions): Oc
     });
     return new Voxels(cellMetres).addAll(layer.map((metres, at) => (at % 3 === 2 ? 0 : metres)));
   };
-  const [half, groundMetres] = [Math.max(HALF_SLICE_METRES, spacingMetres), Math.min(GROUND_METRES, heightMetres / 2)];
-  const walls = between(Math.max(groundMetres, heightMetres - half), heightMetres + half);
+  const groundMetres = Math.min(GROUND_METRES, heightMetres / 2);
+  const low = Math.max(groundMetres, heightMetres - HALF_SLICE_METRES);
+  const walls = between(low, low + 2 * Math.max(HALF_SLICE_METRES, spacingMetres));
   const floor = between(-groundMetres, groundMetres);
   if (walls.count === 0) throw new InputError(`nothing stands ${heightMetres} m above the ground to be mapped`);
 

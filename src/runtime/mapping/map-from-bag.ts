@@ -2,7 +2,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { InputError } from '../../errors.js';
 import { naming } from '../../formats/files.js';
-import type { StampedPose } from '../../geometry/pose.js';
 import type { MapSource } from '../../map/map-source.js';
 import type { Changes } from '../../mapping/changes.js';
 import { emptyMap, passesFor, refresh } from '../../mapping/refresh.js';
@@ -12,6 +11,7 @@ import type { PreparedMap } from '../../matching/prepared-map.js';
 import type { NamedBag } from '../replay/bag-topics.js';
 import { replay } from '../replay/replay.js';
 import type { ReplayPlan } from '../replay/replay-plan.js';
+import type { PoseList } from './given-poses.js';
 import { KeyScans } from './key-scans.js';
 import { MappingRun, type PoseSource } from './mapping-run.js';
 import { givenPoses, LOCAL_POSES, TRUSTED_POSES } from './pose-sources.js';
@@ -25,7 +25,7 @@ export interface BagMapOptions {
   /** The map to refresh. */
   readonly old?: { readonly path: string; readonly map: MapSource; readonly prepared: PreparedMap };
   /** For a new map. Without them it is built by local motion. */
-  readonly poses?: Iterable<StampedPose> & { readonly source: string };
+  readonly poses?: PoseList;
   /** Runs one stage of the work, which calls `advance` about `total` times. */
   readonly stage: <Result>(
     unit: string,

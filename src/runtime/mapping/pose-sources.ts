@@ -1,5 +1,4 @@
-import type { StampedPose } from '../../geometry/pose.js';
-import { GivenPoses } from './given-poses.js';
+import { GivenPoses, type PoseList } from './given-poses.js';
 import { trustedPoseOf } from './key-scans.js';
 import type { PoseSource } from './mapping-run.js';
 
@@ -14,10 +13,10 @@ export const LOCAL_POSES: PoseSource = {
   reach: { backMetres: 0, onMetres: 0 },
 };
 
-export function givenPoses(poses: Iterable<StampedPose>): PoseSource {
+export function givenPoses(poses: PoseList): PoseSource {
   const given = new GivenPoses(poses);
   return {
-    poseOf: (_, local, followsLast) => given.poseOf(local, followsLast),
+    poseOf: (...scan) => given.poseOf(...scan),
     reach: { backMetres: CARRIED_METRES, onMetres: CARRIED_METRES },
   };
 }
