@@ -13,6 +13,7 @@ import { FrameStore } from './report/frame-store.js';
 import { reportHtml } from './report/html.js';
 import { pictureOf } from './report/map-picture.js';
 import { seriesOf } from './report/series.js';
+import { StaleSample } from './report/stale-layer.js';
 import { RunClock } from './run-clock.js';
 import { healthInWords, HealthLog, type KnownHealth } from './run-health.js';
 import { Trace } from './trace.js';
@@ -34,6 +35,7 @@ export class Evaluation {
   private readonly clock = new RunClock();
   private readonly trace = new Trace();
   private readonly frames = new FrameStore();
+  private readonly stale = new StaleSample();
   private readonly events = new EventList();
   private readonly kindsSinceScan = new Set<LocalizerEvent['kind']>();
   private result?: RunMetrics;
@@ -102,6 +104,7 @@ export class Evaluation {
       pose: estimate.motion?.mapFromBase,
     });
     this.health.addScan(record, seconds);
+    this.stale.offer(record);
     this.frames.offer(record, seconds, this.kindsSinceScan.size > 0);
     this.kindsSinceScan.clear();
   }
@@ -114,13 +117,16 @@ export class Evaluation {
     const metrics = (this.result = { ...metricsOf(trace, comparison, other?.source), health: this.health.finish() });
     this.events.addWrongStretches(comparison?.moments ?? []);
     const run = { trace, comparison, reference, other };
+    const source = await mapSource();
+    const map = pictureOf(source);
     return reportHtml({
       title,
       details,
       metrics,
       health: healthInWords(metrics.health),
       trustedConfidence: TRUSTED_CONFIDENCE,
-      map: pictureOf(await mapSource()),
+      map,
+      stale: await this.stale.finish(source, map),
       ...seriesOf(run),
       frames: this.frames.finish(run),
       ...this.events.finish(),

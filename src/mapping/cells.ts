@@ -16,10 +16,6 @@ export class CellBox {
     this.right = Math.max(this.right, i + 1 + margin);
     this.top = Math.max(this.top, j + 1 + margin);
   }
-
-  holds(i: number, j: number, margin: number): boolean {
-    return i >= this.left - margin && i < this.right + margin && j >= this.bottom - margin && j < this.top + margin;
-  }
 }
 
 /** The grid over a box that holds all of it, with unknown cells round it. Each cell stays where it is on the map. */

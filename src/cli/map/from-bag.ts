@@ -70,7 +70,7 @@ export async function fromBag(path: string, kind: MapKind, options: MapOptions):
     if (!old) return;
     writeFiles({ [pictureWrittenWith(out)]: changePicture(map, changes) });
     console.log(summaryOf(changes, old.map, map));
-    log.info(`${pictureWrittenWith(out)} shows what was added in blue, and what was cleared in orange.`);
+    log.info(`${pictureWrittenWith(out)} shows what was added in blue, and what was cleared in red.`);
   } finally {
     await bag.close();
   }

@@ -9,6 +9,8 @@ export const COLOURS = {
   referenceHalo: '#b6c2d2',
   other: '#c026d3',
   loss: '#dc2626',
+  added: '#06b6d4',
+  cleared: '#f43f5e',
   trusted: '#059669',
 };
 

@@ -12,6 +12,16 @@ export interface MapPicture {
   readonly corners: [x: number, y: number][];
 }
 
+export interface StaleSurfaces {
+  /** With its unit. */
+  readonly size: string;
+  /** Base64 of little-endian int16 columns and rows of the map's picture. */
+  readonly pixels: string;
+}
+
+/** Surfaces that were seen but are not mapped, and that are mapped but were seen through. */
+export type StaleLayer = Record<'added' | 'cleared', StaleSurfaces>;
+
 /** Null where there was no value. */
 export type Column = (number | null)[];
 
@@ -62,6 +72,7 @@ export interface ReportData {
   readonly health: [heading: string, text: string][];
   readonly trustedConfidence: number;
   readonly map: MapPicture;
+  readonly stale?: StaleLayer;
   readonly timeline: Timeline;
   readonly errors: ErrorSeries;
   readonly paths: Record<'ours' | 'reference' | 'other', PathPoint[]>;

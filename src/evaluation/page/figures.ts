@@ -79,7 +79,7 @@ function showAccuracy({ accuracy, reference, other }: Metrics): void {
   );
 }
 
-function showLegend({ reference, other }: Metrics): void {
+function showLegend({ reference, other }: Metrics, stale: ReportData['stale']): void {
   const key = (colour: string, name: string): HTMLElement => element('span', '', swatch(colour), name);
   byId('legend').append(
     element('span', '', 'confidence 0', swatch(`linear-gradient(90deg, ${CONFIDENCE_COLOURS.join()})`, 'wide'), '100'),
@@ -88,6 +88,8 @@ function showLegend({ reference, other }: Metrics): void {
     key(COLOURS.hypothesis, 'hypotheses'),
     ...(reference ? [key(COLOURS.referenceHalo, 'reference')] : []),
     ...(other ? [key(COLOURS.other, other.source)] : []),
+    ...(stale ? [key(COLOURS.added, `seen but not mapped: ${stale.added.size}`)] : []),
+    ...(stale ? [key(COLOURS.cleared, `mapped but seen through: ${stale.cleared.size}`)] : []),
   );
 }
 
@@ -98,7 +100,7 @@ function showHealth(lines: ReportData['health']): void {
   });
 }
 
-export function showFigures({ title, details, metrics, health }: ReportData): void {
+export function showFigures({ title, details, metrics, health, stale }: ReportData): void {
   document.title = `${title} - scanlock`;
   byId('title').textContent = title;
   byId('details').textContent = details;
@@ -108,7 +110,7 @@ export function showFigures({ title, details, metrics, health }: ReportData): vo
   }
   showHealth(health);
   showAccuracy(metrics);
-  showLegend(metrics);
+  showLegend(metrics, stale);
 }
 
 export function showReadout({ state, confidence, fit, errorMetres, hypotheses, pose }: Frame): void {

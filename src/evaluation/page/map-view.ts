@@ -8,6 +8,10 @@ import { byId, contextOf } from './dom.js';
 const PICK_PIXELS = 14;
 const SURROUNDINGS_METRES = 35;
 const SCALE_BAR_PIXELS = 120;
+const LEAST_STALE_PIXELS = 2;
+
+const bytesOf = (base64: string): DataView =>
+  new DataView(Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0)).buffer);
 
 const placeOf = (frame?: Frame): PlanarPose | undefined => frame?.pose ?? frame?.hypotheses.at(0);
 
@@ -26,6 +30,8 @@ export class MapView {
   private readonly image = new Image();
   private readonly camera: Camera;
   private readonly losses: Point[];
+  private readonly stale: { readonly colour: string; readonly pixels: DataView }[] = [];
+  private showsStale = true;
   private size = { width: 0, height: 0 };
   private frame?: Frame;
   private following = false;
@@ -49,6 +55,13 @@ export class MapView {
     byId('zoom-in').onclick = () => camera.zoom(1.5);
     byId('zoom-out').onclick = () => camera.zoom(1 / 1.5);
     byId('follow').onclick = () => this.follow(!this.following);
+    for (const kind of ['added', 'cleared'] as const)
+      if (data.stale) this.stale.push({ colour: COLOURS[kind], pixels: bytesOf(data.stale[kind].pixels) });
+    byId('stale').hidden = !data.stale;
+    byId('stale').onclick = () => {
+      byId('stale').setAttribute('aria-pressed', String((this.showsStale = !this.showsStale)));
+      this.drawSoon();
+    };
     this.image.onload = () => this.drawSoon();
     this.image.src = data.map.url;
     this.losses = data.events
@@ -108,6 +121,7 @@ export class MapView {
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.lineJoin = pen.lineCap = 'round';
     this.drawMap();
+    if (this.showsStale) this.drawStale();
     const place = placeOf(frame);
     if (frame && place) this.drawScan(frame.points, place, frame.pose ? COLOURS.scan : COLOURS.hypothesis);
     this.drawPath(paths.reference, 5.5, () => COLOURS.referenceHalo);
@@ -134,6 +148,20 @@ export class MapView {
     this.pen.imageSmoothingEnabled = magnification < 3;
     this.pen.imageSmoothingQuality = 'high';
     this.within(mapFromPicture, magnification, () => this.pen.drawImage(this.image, 0, 0));
+  }
+
+  private drawStale(): void {
+    const { mapFromPicture, pixelMetres } = this.data.map;
+    const magnification = pixelMetres * this.camera.pixelsPerMetre;
+    const side = Math.max(1, LEAST_STALE_PIXELS / magnification);
+    this.within(mapFromPicture, magnification, () => {
+      this.pen.translate((1 - side) / 2, (1 - side) / 2);
+      for (const { colour, pixels } of this.stale) {
+        this.pen.fillStyle = colour;
+        for (let at = 0; at < pixels.byteLength; at += 4)
+          this.pen.fillRect(pixels.getInt16(at, true), pixels.getInt16(at + 2, true), side, side);
+      }
+    });
   }
 
   /** A point that no line reaches shows as a dot. */
@@ -178,7 +206,7 @@ export class MapView {
   }
 
   private drawScan(base64: string, place: PlanarPose, colour: string): void {
-    const bytes = new DataView(Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0)).buffer);
+    const bytes = bytesOf(base64);
     const pixelsPerCentimetre = this.camera.pixelsPerMetre / 100;
     const radius = bytes.byteLength > 4000 ? 1.1 : 1.8;
     this.within(place, 1, () => {

@@ -6,6 +6,7 @@ import type { Sweep } from '../../localizer/types.js';
 import type { ScanRecord } from '../../nodes/localizer/localizer-ports.js';
 import type { Frame } from '../page/data.js';
 import { pointsInBase } from '../scan-points.js';
+import { EvenSample } from './even-sample.js';
 import { rounded, type Run } from './series.js';
 
 const MAX_POINTS = { planar: 720, spatial: 3000 };
@@ -20,27 +21,6 @@ interface Kept {
 
 const bytesOf = ({ frame }: Kept): number =>
   BYTES.frame + BYTES.hypothesis * frame.hypotheses.length + frame.points.length;
-
-/** Keeps every nth of what it is offered, and doubles n whenever it is full. */
-class EvenSample {
-  kept: Kept[] = [];
-  private offered = 0;
-  private stride = 1;
-  private bytes = 0;
-
-  constructor(private readonly maxBytes: number) {}
-
-  offer(make: () => Kept): void {
-    if (this.offered++ % this.stride !== 0) return;
-    const entry = make();
-    this.kept.push(entry);
-    this.bytes += bytesOf(entry);
-    if (this.bytes <= this.maxBytes) return;
-    this.kept = this.kept.filter((_, index) => index % 2 === 0);
-    this.bytes = this.kept.reduce((sum, each) => sum + bytesOf(each), 0);
-    this.stride *= 2;
-  }
-}
 
 function fromAbove(pose: Pose): PlanarPose {
   const { x, y, yaw } = toPlanar(pose);
@@ -74,9 +54,9 @@ function keep({ stamp, estimate, ms, hypotheses }: ScanRecord, sweep: Sweep, sec
 }
 
 export class FrameStore {
-  private readonly routine = new EvenSample(BUDGET.routine);
-  private readonly untrusted = new EvenSample(BUDGET.untrusted);
-  private readonly atEvents = new EvenSample(BUDGET.atEvents);
+  private readonly routine = new EvenSample(BUDGET.routine, bytesOf);
+  private readonly untrusted = new EvenSample(BUDGET.untrusted, bytesOf);
+  private readonly atEvents = new EvenSample(BUDGET.atEvents, bytesOf);
 
   /** The rare scans have budgets of their own, since they are the ones that people look for. */
   offer(record: ScanRecord, seconds: number, atEvent: boolean): void {

@@ -26,7 +26,7 @@ const COARSEST_METRES = 1;
 /** The share of the mapped pixels, on each side, that may be lone beams through a window. */
 const FRINGE = 0.003;
 
-export interface Shading extends Pick<MapPicture, 'pixelMetres' | 'mapFromPicture'> {
+interface Shading extends Pick<MapPicture, 'pixelMetres' | 'mapFromPicture'> {
   readonly width: number;
   readonly height: number;
   readonly shades: Uint8Array;

@@ -5,8 +5,8 @@ import { DEGREE } from '../../geometry/scalars.js';
 const BIN_RADIANS = 0.5 * DEGREE;
 /** The beams round a place are sought this far, which spans the gap between any LiDAR's rings. */
 const WIDEST_BINS = 8;
-/** Coarse enough that each bin in a LiDAR's field of view has a beam. */
-const FIELD_BIN_RADIANS = 3 * DEGREE;
+/** So many make a bin of a field of view, which is coarse enough to have a beam in each. */
+const FIELD_BINS = 6;
 
 /** Ranges by direction. In a plane it has one row. */
 class Bins {
@@ -49,16 +49,17 @@ export class FieldOfView extends Bins {
   reachMetres = 0;
 
   constructor(planar: boolean) {
-    super(planar, FIELD_BIN_RADIANS);
+    super(planar, FIELD_BINS * BIN_RADIANS);
   }
 
   widen(points: Float32Array): void {
     this.reachMetres = Math.max(this.reachMetres, this.merge(points, Math.max));
   }
 
-  /** In a plane, along a column of a range image. */
-  reachAlong(column: number): number {
-    return this.ranges[Math.round((column * BIN_RADIANS) / FIELD_BIN_RADIANS) % this.columns];
+  /** Along a bin of a range image. */
+  reachAlong(column: number, row = 0): number {
+    const { columns, ranges } = this;
+    return ranges[Math.round(row / FIELD_BINS) * columns + (Math.round(column / FIELD_BINS) % columns)];
   }
 
   /** Whether a thing at the point, and `marginMetres` further, would be in view. */
@@ -76,7 +77,7 @@ export class FieldOfView extends Bins {
 
 /** What `RangeImage.look` gives where no beams passed on every side. */
 export const Sight = {
-  /** A return lies before the place, or near it. */
+  /** A return lies before the place or near it, or it is out of view. */
   Blocked: -1,
   /** The same, but the beam aimed at it went on. */
   Grazed: -2,
@@ -115,12 +116,12 @@ export class RangeImage extends Bins {
   }
 
   /** By how many metres the nearest beam missed the point, if all within `marginMetres` of it passed. Or a Sight. */
-  look(x: number, y: number, z: number, range: number, marginMetres: number): number {
+  look(x: number, y: number, z: number, range: number, marginMetres: number, field: FieldOfView): number {
     const { columns, rows, ranges, planar } = this;
     const row = this.rowOf(z, range);
     const column = this.columnOf(x, y);
     const aimed = ranges[row * columns + column];
-    if (aimed < range + this.voxelMetres) return Sight.Blocked;
+    if (aimed < range + this.voxelMetres || field.reachAlong(column, row) < range) return Sight.Blocked;
     let across = Math.ceil(marginMetres / Math.max(range, marginMetres) / BIN_RADIANS);
     let along = planar ? 0 : across;
     for (;;) {
@@ -132,8 +133,10 @@ export class RangeImage extends Bins {
       // From the middle row outwards, since most places are hidden or seen.
       for (let i = 0; i <= along; i = i > 0 ? -i : 1 - i) {
         if (row + i < 0 || row + i >= rows) continue;
-        for (let j = -across; j <= across; j++) {
-          const found = ranges[(row + i) * columns + ((column + j + columns) % columns)];
+        const start = (row + i) * columns;
+        for (let j = -across, at = (column + j + columns) % columns; j <= across; j++) {
+          const found = ranges[start + at];
+          if (++at === columns) at = 0;
           if (found === Infinity) continue;
           if (found < range + marginMetres) return aimed < Infinity ? Sight.Grazed : Sight.Blocked;
           left ||= j > 0;

@@ -34,6 +34,8 @@ export async function survey(site: Site, views: Views): Promise<Survey> {
 class Surveyor {
   readonly voxels: Voxels;
   readonly pathBox = new CellBox();
+  /** Squares of ground that hold all that was in range, so that the rest of a large map costs nothing. */
+  private readonly inRange = new Voxels(MOST_RANGE_METRES);
   private tiles = new Tiles(new Float32Array());
   private readonly image: RangeImage;
   private readonly fields: FieldOfView[] = [];
@@ -55,17 +57,18 @@ class Surveyor {
       hitRanges[voxel] = mean + (range - mean) / voxels.pointCount(voxel);
     }
     this.pathBox.include(Math.floor(x / voxels.metres), Math.floor(y / voxels.metres), 1);
+    for (const i of [-1, 0, 1])
+      for (const j of [-1, 0, 1]) this.inRange.add(x + i * MOST_RANGE_METRES, y + j * MOST_RANGE_METRES, 0);
     (this.fields[lidar] ??= new FieldOfView(this.site.planar)).widen(points);
   }
 
   /** Ends the gathering. Returns which voxels are on the old map. */
   addOldSurfaces(): Uint8Array {
-    const { voxels, pathBox } = this;
-    const reach = MOST_RANGE_METRES / voxels.metres;
+    const { voxels, inRange } = this;
     const { surfaces } = this.site;
     const isMapped = new Uint8Array(voxels.count + surfaces.length / 3);
     for (let at = 0; at < surfaces.length; at += 3) {
-      if (pathBox.holds(surfaces[at] / voxels.metres, surfaces[at + 1] / voxels.metres, reach))
+      if (inRange.find(surfaces[at], surfaces[at + 1], 0) >= 0)
         isMapped[voxels.add(surfaces[at], surfaces[at + 1], surfaces[at + 2])] = 1;
     }
     this.tiles = new Tiles(voxels.centroids);
@@ -93,7 +96,7 @@ class Surveyor {
         const range = Math.sqrt(x * x + y * y + z * z);
         if (range > reachMetres || range === 0 || evidence.lastHit[voxel] === view) continue;
         const marginMetres = metres + MARGIN.metres + MARGIN.perMetre * range;
-        const sight = image.look(x, y, z, range, marginMetres);
+        const sight = image.look(x, y, z, range, marginMetres, field);
         if (sight >= 0) evidence.pass(voxel, sight);
         // In space, far more beams graze the ground than hit any one voxel of it.
         else if (sight === Sight.Grazed && image.planar) evidence.doubt(voxel);
