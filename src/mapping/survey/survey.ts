@@ -98,8 +98,8 @@ class Surveyor {
         const marginMetres = metres + MARGIN.metres + MARGIN.perMetre * range;
         const sight = image.look(x, y, z, range, marginMetres, field);
         if (sight >= 0) evidence.pass(voxel, sight);
-        // In space, far more beams graze the ground than hit any one voxel of it.
-        else if (sight === Sight.Grazed && image.planar) evidence.doubt(voxel);
+        // Far more beams graze the ground than hit any one voxel of it.
+        else if (sight === Sight.Grazed && z >= 0) evidence.doubt(voxel);
         else if (sight === Sight.NoReturn && field.holds(x, y, z, range, marginMetres))
           evidence.passWithNoReturn(voxel, range < hitRanges[voxel]);
       }
