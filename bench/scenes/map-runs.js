@@ -32,6 +32,7 @@ export async function recordRun(
     bus,
     parameters: readParameters(bus, SIMULATOR_PARAMETERS),
     simulation: new Simulation({ robot, lidar, baseFromSensor, seed }),
+    quirks: {},
     stopwatch: () => network.now,
     firstStamp: 1,
     release: async () => {},

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { existsSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { readMap, writeMap } from '../../dist/formats/map-file.js';
 import { IN_CI } from '../../scripts/setup/commands.js';
 import { replay } from '../support/commands.js';
 import { comparedRun } from '../support/compared-run.js';
@@ -13,9 +14,10 @@ const onPath = (name) => process.env.PATH.split(delimiter).map((folder) => join(
 const CHROMIUM =
   process.env.CHROMIUM ?? ['chromium', 'google-chrome', 'chromium-browser'].flatMap(onPath).find(existsSync);
 const WITHOUT_BROWSER = !CHROMIUM && !IN_CI && 'no Chromium is on PATH or named by CHROMIUM';
-const [SCAN_COLOUR, OTHER_COLOUR] = [
+const [SCAN_COLOUR, OTHER_COLOUR, CLEARED_COLOUR] = [
   [0x25, 0x63, 0xeb],
   [0xc0, 0x26, 0xd3],
+  [0xf4, 0x3f, 0x5e],
 ];
 const MARKUP = '<img src=x onerror=console.error(1)>';
 const KIDNAPPED = (t) => truePose(t < 1.5 ? t : t + 7);
@@ -122,6 +124,18 @@ describeUnless(WITHOUT_BROWSER, 'report.html in Chromium', () => {
     await page.locator('#zoom-in').click();
     const zoomed = await pixelsOf(page, SCAN_COLOUR);
     assert.ok(zoomed.found[0] !== panned.found[0] && zoomed.onWalls > 0.7);
+  });
+
+  it('shows where the map is stale, until that is switched off', async () => {
+    const run = await comparedRun();
+    const grid = await readMap(run.map);
+    const partition = (cell) => Math.floor(cell / grid.width) === 120 && Math.abs((cell % grid.width) - 60) <= 10;
+    await writeMap(run.map, { ...grid, cells: grid.cells.map((value, cell) => (partition(cell) ? 100 : value)) });
+    await open(run);
+    assert.match(await text('#legend'), /seen but not mapped: 0\.0 m.*mapped but seen through: 1\.1 m/);
+    assert.ok((await pixelsOf(page, CLEARED_COLOUR)).found.length > 50);
+    await page.locator('#stale').click();
+    assert.equal((await pixelsOf(page, CLEARED_COLOUR)).found.length, 0);
   });
 
   it('shows names as text', async () => {

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { InputError } from '../../errors.js';
 import { cloudFiles, readCloud } from '../../formats/cloud-file.js';
 import { type Projector, readProjector } from '../../formats/cloud/autoware.js';
@@ -6,17 +7,18 @@ import { refuseOverwriting } from '../../formats/writing.js';
 import type { Cloud } from '../../geometry/cloud.js';
 import { IDENTITY, type Pose, radiansBetween } from '../../geometry/pose.js';
 import { DEGREE } from '../../geometry/scalars.js';
-import { FREE_CELL, type OccupancyGrid } from '../../map/map-source.js';
+import { FREE_CELL, type MapSource, type OccupancyGrid } from '../../map/map-source.js';
 import { findExactLevel, spacingOf } from '../../map/point-map.js';
 import { cutGrid } from '../../mapping/convert/cut-grid.js';
 import { level } from '../../mapping/convert/level.js';
-import { thin } from '../../mapping/voxels.js';
+import { Voxels } from '../../mapping/voxels.js';
 import { DEFAULT_CELL_METRES, DEFAULT_LASER_HEIGHT_METRES } from '../../sim/mapping.js';
-import { stderrLog as log } from '../terminal.js';
+import { stderrLog as log, withProgress } from '../terminal.js';
 import { filesWrittenTo, type MapKind, type MapOptions, refuseJoiningTiles, saveMap } from './output.js';
 
 /** Past this, a grid in the cloud's own x and y is a percent too short, and its ground too steep to follow. */
 const MOST_TILT_DEGREES = 8;
+const BLOCK_VALUES = 3e6;
 
 const degreesOf = (orientation: Pose['orientation']): number =>
   radiansBetween(IDENTITY, { ...IDENTITY, orientation }) / DEGREE;
@@ -27,8 +29,19 @@ function describe(projector: Projector): string {
   return `${projector.type} about ${projector.latitude}, ${projector.longitude}`;
 }
 
+const thinned = ({ origin, points }: Cloud, metres: number): Promise<Cloud> =>
+  withProgress('million points', Math.ceil(points.length / BLOCK_VALUES), async (progress) => {
+    const voxels = new Voxels(metres);
+    for (let at = 0; at < points.length; at += BLOCK_VALUES) {
+      voxels.addAll(points.subarray(at, at + BLOCK_VALUES));
+      progress.advance();
+      await setImmediate();
+    }
+    return { origin, points: voxels.centroids };
+  });
+
 function levelled(given: Cloud): Cloud {
-  const { cloud, levelFromFile } = level(given);
+  const { cloud, levelFromFile } = level(given, spacingOf(given.points));
   const { position, orientation } = levelFromFile;
   log.info(`Turned by ${degreesOf(orientation).toFixed(2)} degrees. The old frame in the new, as x y z qx qy qz qw:`);
   console.log(
@@ -37,12 +50,14 @@ function levelled(given: Cloud): Cloud {
   return cloud;
 }
 
-function gridOf(cloud: Cloud, { resolution, height, level: isLevel }: MapOptions): OccupancyGrid {
+async function gridOf(whole: Cloud, { resolution, height, level: isLevel }: MapOptions): Promise<OccupancyGrid> {
+  const cellMetres = resolution ?? DEFAULT_CELL_METRES;
+  const cloud = await thinned(whole, cellMetres);
   const degrees = isLevel ? 0 : degreesOf(findExactLevel(cloud.points));
   if (degrees > MOST_TILT_DEGREES)
     throw new InputError(`is tilted by ${degrees.toFixed(0)} degrees, so no grid lies in its frame: add --level`);
   const grid = cutGrid(cloud, {
-    cellMetres: resolution ?? DEFAULT_CELL_METRES,
+    cellMetres,
     heightMetres: height ?? DEFAULT_LASER_HEIGHT_METRES,
     spacingMetres: spacingOf(cloud.points),
   });
@@ -63,10 +78,10 @@ export async function fromCloud(path: string, kind: MapKind, options: MapOptions
   log.info(`Read ${given.points.length / 3} points${projector ? ` in ${describe(projector)}` : ''}.`);
   if (options.level && projector && projector.type !== 'Local')
     log.warn('Levelling moves the frame, so the projector file does not hold for the new map.');
-  const map = await naming(path, () => {
+  const map = await naming(path, async (): Promise<MapSource> => {
     const cloud = options.level ? levelled(given) : given;
     if (kind === 'grid') return gridOf(cloud, options);
-    return { kind, origin: cloud.origin, points: resolution ? thin(cloud.points, resolution) : cloud.points };
+    return { kind, ...(resolution ? await thinned(cloud, resolution) : cloud) };
   });
   await saveMap(out, map);
 }

@@ -3,7 +3,7 @@ import { InputError } from '../../errors.js';
 import type { Cloud } from '../../geometry/cloud.js';
 import { FREE_CELL, OCCUPIED_CELL, type OccupancyGrid } from '../../map/map-source.js';
 import { CellBox, extended, spread, traceLine } from '../cells.js';
-import { selectPoints, thin, Voxels } from '../voxels.js';
+import { selectPoints, Voxels } from '../voxels.js';
 import { Ground } from './ground.js';
 
 /** The cut takes what is within this of the laser's height. Where points are sparse, it reaches further up. */
@@ -12,6 +12,8 @@ const HALF_SLICE_METRES = 0.1;
 const GROUND_METRES = 0.12;
 /** In spacings, how far apart two points of one wall may be, and how wide a hole in the floor's points is only a gap. */
 const JOINED = { wall: 1.5, floor: 4 };
+/** A gap that is wider by so little is a missing point, and no way for a robot. */
+const NO_WAY_METRES = 0.08;
 
 export interface CutOptions {
   readonly cellMetres: number;
@@ -21,10 +23,9 @@ export interface CutOptions {
   readonly spacingMetres: number;
 }
 
-/** Free cells are those where the cloud has ground. The grid has the cloud's x and y. */
-export function cutGrid({ origin, points: all }: Cloud, options: CutOptions): OccupancyGrid {
+/** Free cells are those where the cloud has ground. The grid has the cloud's x and y. Thin a dense cloud first. */
+export function cutGrid({ origin, points }: Cloud, options: CutOptions): OccupancyGrid {
   const { cellMetres, heightMetres, spacingMetres } = options;
-  const points = thin(all, cellMetres);
   const ground = new Ground(points, spacingMetres);
   const between = (low: number, high: number): Voxels => {
     const layer = selectPoints(points, (i) => {
@@ -49,11 +50,13 @@ export function cutGrid({ origin, points: all }: Cloud, options: CutOptions): Oc
   const cellAt = (i: number, j: number): number => (j - box.bottom) * grid.width + i - box.left;
 
   const isFloor = new Uint8Array(grid.cells.length);
-  for (let cell = 0; cell < floor.count; cell++) isFloor[cellAt(floor.place(cell, 0), floor.place(cell, 1))] = 1;
+  // Walls count, so that the floor reaches up to them.
+  for (const layer of [walls, floor])
+    for (let cell = 0; cell < layer.count; cell++) isFloor[cellAt(layer.place(cell, 0), layer.place(cell, 1))] = 1;
   spread(spread(isFloor, grid.width, gapCells, 1), grid.width, gapCells, 0).forEach((isFree, cell) => {
     if (isFree) grid.cells[cell] = FREE_CELL;
   });
-  drawWalls(walls, JOINED.wall * spacingMetres, (i, j) => (grid.cells[cellAt(i, j)] = OCCUPIED_CELL));
+  drawWalls(walls, JOINED.wall * spacingMetres + NO_WAY_METRES, (i, j) => (grid.cells[cellAt(i, j)] = OCCUPIED_CELL));
   return grid;
 }
 

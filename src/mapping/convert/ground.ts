@@ -1,5 +1,6 @@
 // The height of the ground under each part of a level point map. It is grown from the widest smooth stretch of lowest
 // points, so it follows ramps and hills, and passes under roofs and over the reflections that lie below a shiny floor.
+import type { Vec3 } from '../../geometry/pose.js';
 import { Voxels } from '../voxels.js';
 
 /** A robot's ground rises no more than this from one column to the next, or over a gap in the map. */
@@ -13,6 +14,8 @@ const LEAST_ISLAND_SQUARE_METRES = 20;
 const FLOOR_METRES = 0.1;
 
 export class Ground {
+  /** A place in each column of the widest smooth stretch. */
+  readonly widest: Vec3[];
   private readonly columns: Voxels;
   /** Of each column's points, lowest first. */
   private readonly heights: number[][] = [];
@@ -25,10 +28,13 @@ export class Ground {
       (this.heights[this.columns.add(points[at], points[at + 1], 0)] ??= []).push(points[at + 2]);
     for (const column of this.heights) column.sort((a, b) => a - b);
     this.ground = new Float32Array(this.columns.count).fill(NaN);
-    for (const [i, stretch] of this.smoothStretches().entries()) {
+    const stretches = this.smoothStretches();
+    for (const [i, stretch] of stretches.entries()) {
       const isWide = i === 0 || stretch.length * this.columns.metres ** 2 >= LEAST_ISLAND_SQUARE_METRES;
       if (isWide && Number.isNaN(this.ground[stretch[0]])) this.grow(stretch);
     }
+    const { centroids } = this.columns;
+    this.widest = stretches[0].map((column) => [centroids[3 * column], centroids[3 * column + 1], this.ground[column]]);
   }
 
   /** At the place of one of the points. */

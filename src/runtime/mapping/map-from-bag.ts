@@ -56,8 +56,10 @@ export async function mapFromBag(options: BagMapOptions): Promise<{ map: MapSour
         },
       }),
     );
+    if (run.keyScanCount === 0)
+      throw new InputError(`${source.path}: has no usable ${planar ? 'scans' : '3D scans, which a point map needs'}`);
     if (run.isSetUpWrong)
-      throw new InputError(`${source.path}: a LiDAR's mount is wrong, and would spoil the map: give --mount`);
+      throw new InputError(`${source.path}: the sensors' set-up is at fault, as said above, and would spoil the map`);
     const local = poseSource === LOCAL_POSES ? await longestUnbroken(run.stretches(), options) : undefined;
     const views = (): Iterable<View> => local ?? run.views();
     let [first, count]: [View | undefined, number] = [undefined, 0];
@@ -89,9 +91,7 @@ async function* paced(views: Iterable<View>, advance: () => void): AsyncIterable
   }
 }
 
-function whyNonePlaced({ keyScanCount, stamps }: MappingRun, { kind, old, poses }: BagMapOptions): string {
-  if (keyScanCount === 0)
-    return kind === 'grid' ? 'has no usable scans' : 'has no usable 3D scans, which a point map needs';
+function whyNonePlaced({ stamps }: MappingRun, { old, poses }: BagMapOptions): string {
   if (old) return `was never localized on ${old.path}; check the map, or say where the run starts with --initial-pose`;
   return `no pose of ${poses?.source} falls among its scans, from ${stamps.first.toFixed(2)} to ${stamps.last.toFixed(2)} s`;
 }
