@@ -41,7 +41,7 @@ function freshClone({ debian = true, compiles = true } = {}) {
   for (const name of TOOLS) symlinkSync(find(name), join(root, 'bin', name));
   symlinkSync(process.execPath, join(root, 'bin/node'));
 
-  const setUp = ({ args = '', env = {}, typed } = {}) => {
+  const setUp = ({ args = '--try-gl', env = {}, typed } = {}) => {
     write('calls', '');
     const line = `node scripts/setup.js ${args}`;
     const [command, ...rest] = typed === undefined ? ['sh', '-c', line] : ['script', '-qec', line, '/dev/null'];
@@ -72,6 +72,18 @@ describeUnless(
       assert.deepEqual([status, calls], [0, ['npm install', 'build', ...GL_CALLS]]);
       assert.match(said, /system packages: xvfb libgl1-mesa-dri .* build-essential libxi-dev .* python-is-python3\n/);
       assert.deepEqual(setUp(), { status: 0, said: '', calls: [] });
+    });
+
+    it('compiles nothing and installs no system package for npm start, even in CI, and leaves GL to npm test', () => {
+      const { scripts } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+      const argsOf = (name) => /^node scripts\/setup\.js(.*?)&&/.exec(scripts[name])[1];
+      for (const env of [{}, { CI: 'true' }]) {
+        const { setUp } = freshClone();
+        const { status, said, calls } = setUp({ args: argsOf('start'), env });
+        assert.deepEqual([status, calls], [0, ['npm install', 'build']]);
+        assert.doesNotMatch(said, /GL/);
+        assert.deepEqual(setUp({ args: argsOf('test'), env }).calls, GL_CALLS);
+      }
     });
 
     it('redoes only what has gone stale', () => {
