@@ -39,6 +39,13 @@ export const returnsOf = (points: Float32Array, offsetSeconds?: Float32Array): L
 const isMultiEcho = (scan: LaserScan | MultiEchoLaserScan): scan is MultiEchoLaserScan =>
   typeof scan.ranges[0] === 'object';
 
+/** How many rays or points a message really holds, whatever its header claims. */
+export function sizeOf(message: LidarMessage): number {
+  if ('ranges' in message) return message.ranges.length;
+  if ('points' in message) return message.points.length;
+  return Math.min(message.width * message.height, message.data.length / message.point_step);
+}
+
 export function decodeLidar(message: LidarMessage): LidarReturns {
   if ('ranges' in message)
     return { ...(isMultiEcho(message) ? decodeMultiEchoScan(message) : decodeLaserScan(message)), planar: true };

@@ -1,10 +1,11 @@
 // Chooses a bag's LiDARs: every sensor of one robot that can serve the map, and each once, however many topics it has.
 import { InputError } from '../../errors.js';
 import type { BagTopic } from '../../formats/bag/bag.js';
+import { MAX_SCAN_POINTS } from '../../formats/limits.js';
 import { toSeconds } from '../../formats/messages.js';
 import { IDENTITY, metresBetween, radiansBetween, rotate } from '../../geometry/pose.js';
 import { DEGREE } from '../../geometry/scalars.js';
-import { decodeLidar, holdsRanges, type LidarMessage, type LidarReturns } from '../../nodes/lidar-message.js';
+import { decodeLidar, holdsRanges, type LidarMessage, type LidarReturns, sizeOf } from '../../nodes/lidar-message.js';
 import type { TfBuffer } from '../../nodes/tf-buffer.js';
 import { areLevel, areTwins, type TwinFrames } from '../../nodes/twins.js';
 import type { FirstMessage, FrameSurvey } from './bag-frames.js';
@@ -57,6 +58,20 @@ export interface LidarChoices {
   readonly mayBeWorld?: (frame: string) => boolean;
   /** The frames whose mounts the user gives. */
   readonly mounted?: readonly string[];
+}
+
+/** Live, a scan over the limit can only be skipped. A bag with one is refused. */
+export function refuseOversized({ path }: NamedBag, topicName: string, message: LidarMessage): void {
+  const points = sizeOf(message);
+  if (points <= MAX_SCAN_POINTS) return;
+  const limit = `${MAX_SCAN_POINTS / 1e6} million`;
+  throw new InputError(`${path}: a scan on ${topicName} has ${points} points, over the limit of ${limit}`);
+}
+
+/** The survey that follows may unpack many scans. */
+async function checkFirstScan(source: NamedBag, { name }: BagTopic): Promise<void> {
+  for await (const { message } of source.bag.messages([name]))
+    return refuseOversized(source, name, message as LidarMessage);
 }
 
 /** The first sweep with returns, from `fromStamp` on. */
@@ -228,6 +243,7 @@ export async function surveyLidars(source: NamedBag, choices: LidarChoices): Pro
   const isChoice = named.length === 0 && topics.length > 1;
   const candidates: Candidate[] = [];
   for (const topic of topics) {
+    if (!isChoice) await checkFirstScan(source, topic);
     const sample = isChoice ? await sampleOf(source, topic) : undefined;
     candidates.push({ ...(await firstMessage(source, topic)), topic, sample });
   }

@@ -11,10 +11,12 @@ import {
 import type { BlankMap } from '../../matching/blank-map.js';
 import type { PreparedMap } from '../../matching/prepared-map.js';
 import { type Bus, DEFAULT_QOS, LATCHED_QOS } from '../../nodes/bus.js';
+import type { LidarMessage } from '../../nodes/lidar-message.js';
 import type { LocalizerObserver } from '../../nodes/localizer/localizer-ports.js';
 import { frameName } from '../../nodes/tf-buffer.js';
 import { openInlineLocalizer } from '../inline-localizer.js';
 import { LocalNetwork } from '../local-bus.js';
+import { refuseOversized } from './bag-lidars.js';
 import { isStaticTf, type NamedBag } from './bag-topics.js';
 import type { ReplayPlan } from './replay-plan.js';
 
@@ -59,7 +61,8 @@ function openPlayers(bus: Bus, plan: ReplayPlan): Map<string, (message: never) =
   return players;
 }
 
-export async function replay({ source: { bag, log }, plan, map, threads, observer }: ReplayOptions): Promise<void> {
+export async function replay({ source, plan, map, threads, observer }: ReplayOptions): Promise<void> {
+  const { bag, log } = source;
   log.info(plan.summary);
   for (const problem of plan.findings.problems) log.warn(problem);
   const network = new LocalNetwork(plan.startSeconds);
@@ -79,6 +82,7 @@ export async function replay({ source: { bag, log }, plan, map, threads, observe
     for await (const { topic, logSeconds, message } of bag.messages([...players.keys()])) {
       network.advanceTo(Math.min(logSeconds, network.now + LONGEST_TICKED_GAP_SECONDS));
       if (network.now < logSeconds) network.jumpTo(logSeconds);
+      if (plan.lidars.some(({ name }) => name === topic)) refuseOversized(source, topic, message as LidarMessage);
       players.get(topic)?.(message as never);
       if (performance.now() - yieldedMs < YIELD_MS) continue;
       await setImmediate();
