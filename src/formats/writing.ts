@@ -10,7 +10,7 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { InputError } from '../errors.js';
 import { causeOf } from './files.js';
 
@@ -24,6 +24,20 @@ export function writingTo<Result>(path: string, operation: () => Result): Result
   } catch (error) {
     throw cannotWrite(path, error);
   }
+}
+
+/** Returns the outermost folder that it made. Node's recursive mkdir never returns where a parent takes none, as /proc. */
+export function makeFolder(path: string): string | undefined {
+  const folder = resolve(path);
+  if (existsSync(folder) || dirname(folder) === folder) return undefined;
+  const outermost = makeFolder(dirname(folder)) ?? folder;
+  try {
+    mkdirSync(folder);
+  } catch (error) {
+    // Another run may be making the same one.
+    if (!existsSync(folder)) throw error;
+  }
+  return outermost;
 }
 
 /** Through any link or spelling. */
@@ -65,7 +79,7 @@ export class AtomicFile {
     this.partPath = join(dirname(path), `.${basename(path)}.${Math.random().toString(36).slice(2)}.part`);
     try {
       if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) throw new InputError('is not a regular file');
-      mkdirSync(dirname(path), { recursive: true });
+      makeFolder(dirname(path));
       this.descriptor = openSync(this.partPath, 'wx');
     } catch (error) {
       throw cannotWrite(this.path, error);

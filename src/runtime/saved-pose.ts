@@ -1,10 +1,11 @@
 // The last trusted pose on each recent map, in one small file for each node name.
 import { readFileSync } from 'node:fs';
-import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
+import { rename, rm, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { causeOf } from '../formats/files.js';
+import { makeFolder } from '../formats/writing.js';
 import { normalize, type Pose } from '../geometry/pose.js';
 import type { Log } from '../log.js';
 import type { PoseStore } from '../nodes/localizer/localizer-ports.js';
@@ -70,7 +71,7 @@ export class SavedPoseFile implements PoseStore {
     while (this.changed) {
       this.changed = false;
       try {
-        await mkdir(dirname(this.path), { recursive: true });
+        makeFolder(dirname(this.path));
         await writeFile(partPath, JSON.stringify({ version: FORMAT_VERSION, poses: this.entries }), { flush: true });
         await rename(partPath, this.path);
       } catch (error) {
