@@ -1,12 +1,12 @@
 // Reading files so that every failure is one line.
-import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
+import { closeSync, createReadStream, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { getSystemErrorMap } from 'node:util';
 import type * as Yaml from 'yaml';
 import { InputError, messageOf } from '../errors.js';
 import { clamp } from '../geometry/scalars.js';
 import { require } from './commonjs.js';
-import { MAX_TEXT_BYTES, MAX_YAML_BYTES } from './limits.js';
+import { MAX_READ_BYTES, MAX_TEXT_BYTES, MAX_YAML_BYTES, MAX_YAML_TOKENS } from './limits.js';
 
 /** The first line of an error's message, or the system's words for it. */
 export function causeOf(error: unknown): string {
@@ -32,12 +32,17 @@ export const quote = (text: string): string => JSON.stringify(text.length > 40 ?
 
 export const isFolder = (path: string): Promise<boolean> => naming(path, async () => (await stat(path)).isDirectory());
 
-export function readBytes(path: string, maxBytes = Infinity): Promise<Buffer> {
+export function readBytes(path: string, maxBytes = MAX_READ_BYTES): Promise<Buffer> {
   return naming(path, async () => {
     const stats = await stat(path);
     if (stats.isDirectory()) throw new InputError('is a folder, not a file');
-    if (stats.size > maxBytes) throw new InputError(`is over the limit of ${maxBytes >> 20} MB for its kind of file`);
-    return readFile(path);
+    const overLimit = new InputError(`is over the limit of ${Math.round(maxBytes / 2 ** 20)} MB for its kind of file`);
+    if (stats.size > maxBytes) throw overLimit;
+    if (stats.isFile()) return readFile(path);
+    // A pipe tells its size only by ending.
+    const bytes = Buffer.concat((await createReadStream(path, { end: maxBytes }).toArray()) as Buffer[]);
+    if (bytes.length > maxBytes) throw overLimit;
+    return bytes;
   });
 }
 
@@ -49,11 +54,27 @@ export async function readText(path: string, maxBytes = MAX_TEXT_BYTES): Promise
 }
 
 export function parseYaml(text: string, source: string, options: Yaml.ParseOptions & Yaml.SchemaOptions): unknown {
-  const { parse } = require('yaml') as typeof Yaml;
+  const yaml = require('yaml') as typeof Yaml;
+  const tokens = new yaml.Lexer().lex(text);
+  for (let count = 0; !tokens.next().done; count++)
+    if (count === MAX_YAML_TOKENS)
+      throw new InputError(`${source}: is over the limit of ${count} tokens for a YAML file`);
   try {
-    return parse(text, { ...options, logLevel: 'error' });
+    // The library's own check of keys takes time by the square of their number.
+    const document = yaml.parseDocument(text, { ...options, uniqueKeys: false, logLevel: 'error' });
+    if (document.errors.length > 0) throw document.errors[0];
+    if (options.uniqueKeys !== false) yaml.visit(document, { Map: (_, map) => refuseRepeatedKeys(map) });
+    return document.toJS();
   } catch (error) {
     throw new InputError(`${source}: is not valid YAML: ${causeOf(error).replace(/:$/, '')}`);
+  }
+}
+
+function refuseRepeatedKeys({ items }: Yaml.YAMLMap): void {
+  const seen = new Set<string>();
+  for (const name of items.map(({ key }) => String(key))) {
+    if (seen.has(name)) throw new InputError(`keys must be unique, and ${quote(name)} is given twice`);
+    seen.add(name);
   }
 }
 

@@ -1,5 +1,6 @@
 // A map_server map: a YAML file and the image that it names.
-import { basename, dirname, extname, isAbsolute, join } from 'node:path';
+import { existsSync, readdirSync } from 'node:fs';
+import { basename, dirname, extname, isAbsolute, join, win32 } from 'node:path';
 import { distance } from 'fastest-levenshtein';
 import { InputError } from '../../errors.js';
 import type { PlanarPose } from '../../geometry/pose.js';
@@ -19,6 +20,8 @@ interface Description {
 }
 
 const USUAL_THRESHOLDS = { occupied_thresh: 0.65, free_thresh: 0.196 };
+/** Map savers write it as the yaw of a grid whose quaternion was left unset. */
+const NOT_A_NUMBER = /^[+-]?(\.?nan(\(\w*\))?|1\.#(IND|QNAN)0*)$/i;
 const SAVED_GREYS = new Map([
   [FREE_CELL, 254],
   [OCCUPIED_CELL, 0],
@@ -65,8 +68,9 @@ function describe(yaml: unknown, folder: string): Description {
   if (typeof image !== 'string' || /\p{Cc}/u.test(image)) throw wrong('image', 'a file name');
   const cellMetres = parseDecimal(keys.resolution);
   if (cellMetres === undefined || cellMetres <= 0) throw wrong('resolution', 'a positive number of metres, like 0.05');
-  const origin = Array.isArray(keys.origin) ? keys.origin.map(parseDecimal) : [];
-  const [x, y, yaw] = origin;
+  const origin = Array.isArray(keys.origin) ? (keys.origin as unknown[]) : [];
+  const [x, y] = origin.map(parseDecimal);
+  const yaw = NOT_A_NUMBER.test(textOf(origin[2] ?? '')) ? 0 : parseDecimal(origin[2]);
   if (origin.length !== 3 || x === undefined || y === undefined || yaw === undefined) {
     throw wrong('origin', 'three numbers, [x, y, yaw]');
   }
@@ -79,11 +83,21 @@ function describe(yaml: unknown, folder: string): Description {
     throw new InputError(`free_thresh (${freeThreshold}) must be below occupied_thresh (${occupiedThreshold})`);
   }
   return {
-    imagePath: isAbsolute(image) ? image : join(folder, image),
+    imagePath: findImage(image, folder),
     cellMetres,
     mapFromGrid: { x, y, yaw },
     shading: { mode, negate, occupiedThreshold, freeThreshold },
   };
+}
+
+/** A map that was copied from the robot or from Windows still names its image as it was there. */
+function findImage(image: string, folder: string): string {
+  const named = isAbsolute(image) ? image : join(folder, image);
+  const found = [named, join(folder, image.replaceAll('\\', '/'))].find(existsSync);
+  if (found) return found;
+  const [name, beside] = [win32.basename(image), readdirSync(folder)];
+  const alike = beside.includes(name) ? [name] : beside.filter((each) => each.toLowerCase() === name.toLowerCase());
+  return alike.length === 1 ? join(folder, alike[0]) : named;
 }
 
 /** A misspelt optional key would silently give another map. Other unknown keys are their owner's business. */
@@ -103,7 +117,8 @@ async function decodeImage(bytes: Buffer): Promise<Raster> {
   if (netpbm) return decodeNetpbm(bytes.subarray(netpbm[0].length - 2));
   if (start.startsWith('\x89PNG')) return (await import('./png.js')).decodePng(bytes);
   if (start.startsWith('BM')) return (await import('./bmp.js')).decodeBmp(bytes);
-  throw new InputError(bytes.length === 0 ? 'is empty' : 'is not a PGM, PNG or BMP image');
+  if (start.startsWith('\xff\xd8\xff')) return (await import('./jpeg.js')).decodeJpeg(bytes);
+  throw new InputError(bytes.length === 0 ? 'is empty' : 'is not a PGM, PNG, BMP or JPEG image');
 }
 
 /** Writes a PGM beside the YAML: trinary, or raw where the grid has cells between free and occupied. */

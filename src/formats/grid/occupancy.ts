@@ -16,16 +16,14 @@ export const UNKNOWN_GREY = 205;
 
 /** Bottom row first. */
 export function cellsOf(raster: Raster, shading: Shading): Int8Array {
-  const { channels, maxValue } = raster;
-  // map_server averages alpha in with the colours in trinary mode only.
-  const fullSum = maxValue * (channels === 1 ? 1 : channels === 3 || shading.mode !== 'trinary' ? 3 : 4);
+  const fullSum = raster.maxValue * (raster.channels === 1 ? 1 : 3);
   // Long enough for a binary PGM's bytes above its own white, which count as white.
   const cellBySum = Int8Array.from({ length: Math.max(fullSum + 1, 1024) }, (_, sum) =>
     cellOf(Math.min(1, sum / fullSum), shading),
   );
 
   // Humble's map_saver writes a free_thresh by which its own grey for "unknown" reads back as free.
-  const greySum = (UNKNOWN_GREY * maxValue * (channels === 1 ? 1 : 3)) / 255 + (channels % 2 === 0 ? maxValue : 0);
+  const greySum = (UNKNOWN_GREY * fullSum) / 255;
   if (shading.mode === 'trinary' && !shading.negate && cellBySum[greySum] === FREE_CELL) {
     const cells = lookUp(raster, shading, cellBySum.with(greySum, UNKNOWN_CELL));
     // Otherwise that grey is the map's only floor.
@@ -49,9 +47,7 @@ function lookUp(
   table: Int8Array,
 ): Int8Array {
   const cells = new Int8Array(width * height);
-  const hasAlpha = channels % 2 === 0;
-  const alphaWeight = hasAlpha && mode === 'trinary' ? 1 : 0;
-  const leastAlpha = hasAlpha && mode === 'scale' ? maxValue : 0;
+  const leastAlpha = channels % 2 === 0 && mode !== 'raw' ? maxValue : 0;
   const colourStep = channels < 3 ? 0 : 1;
   for (let y = 0; y < height; y++) {
     let from = (height - 1 - y) * width * channels;
@@ -63,7 +59,7 @@ function lookUp(
     for (let to = y * width; to < end; to++, from += channels) {
       const colour = samples[from] + samples[from + colourStep] + samples[from + 2 * colourStep];
       const alpha = samples[from + channels - 1];
-      cells[to] = alpha < leastAlpha ? UNKNOWN_CELL : table[colour + alphaWeight * alpha];
+      cells[to] = alpha < leastAlpha ? UNKNOWN_CELL : table[colour];
     }
   }
   return cells;
