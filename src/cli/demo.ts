@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { Evaluation } from '../evaluation/evaluation.js';
-import { mcapFile } from '../evaluation/mcap-file.js';
+import { mcapFile, noMcapFile } from '../evaluation/mcap-file.js';
 import { length } from '../evaluation/page/units.js';
 import { Trajectory } from '../evaluation/trajectory.js';
 import { summaryOf } from '../evaluation/verdict.js';
@@ -79,7 +79,7 @@ async function run({ out, '3d': spatial = false, mcap, threads }: Options): Prom
     health: { frame: FRAMES.base_frame_id },
   });
   const recorders = [poseFiles(), referenceFile(truths), evaluation.recorder, () => story];
-  if (mcap) recorders.push(mcapFile(mapSource, FRAMES));
+  recorders.push(mcap ? mcapFile(mapSource, FRAMES) : noMcapFile);
   const onKidnap = (stamp: number, metres: number): void => {
     const how = `${metres.toFixed(0)} m, unknown to the wheels and the IMU`;
     story.lose(stamp, `Kidnapped: carried ${how}`);

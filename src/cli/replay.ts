@@ -3,7 +3,7 @@ import { Command } from 'commander';
 import { InputError } from '../errors.js';
 import { BagPoses, type PoseChoices } from '../evaluation/bag-poses.js';
 import { Evaluation } from '../evaluation/evaluation.js';
-import { mcapFile } from '../evaluation/mcap-file.js';
+import { mcapFile, noMcapFile } from '../evaluation/mcap-file.js';
 import { failuresOf, type Limits, MIN_TRUSTED_WITH_MAX_ERROR, summaryOf } from '../evaluation/verdict.js';
 import { openBag } from '../formats/bag/bag.js';
 import { readMap } from '../formats/map-file.js';
@@ -71,12 +71,13 @@ async function readSetup(options: Options): Promise<ReplaySetup> {
   };
 }
 
-function conclude(evaluation: Evaluation, options: Options): void {
+function conclude(evaluation: Evaluation, bagFlaws: readonly string[], options: Options): void {
   log.info(`${summaryOf(evaluation.metrics).join('\n')}\nThe results are in ${options.out}: open report.html.`);
   if (options.compare && !evaluation.metrics.other)
     log.warn(`${options.compare}: the bag has no such poses to compare.`);
+  evaluation.checkScans();
   if (options.reference) evaluation.checkReference();
-  for (const failure of failuresOf(evaluation.metrics, options)) {
+  for (const failure of failuresOf(evaluation.metrics, options, bagFlaws)) {
     log.error(failure);
     process.exitCode = EXIT_PAST_LIMIT;
   }
@@ -95,7 +96,7 @@ async function run(path: string, options: Options): Promise<void> {
     const mapSource = (): Promise<MapSource> => readMap(options.map);
     const details = `Map: ${basename(options.map)}. ${plan.summary}`;
     const frame = plan.parameters.base_frame_id;
-    const health = { frame, ...plan.findings };
+    const health = { frame, ...plan.findings, bagFlaws: bag.flaws };
     const evaluation = new Evaluation({
       title: basename(path),
       details,
@@ -105,7 +106,7 @@ async function run(path: string, options: Options): Promise<void> {
       health,
     });
     const recorders: RecorderFactory[] = [poseFiles(plan.givesLidarPose ? frame : undefined), evaluation.recorder];
-    if (options.mcap) recorders.push(mcapFile(mapSource, plan.parameters));
+    recorders.push(options.mcap ? mcapFile(mapSource, plan.parameters) : noMcapFile);
     const scanCount = plan.lidars.reduce((sum, { count }) => sum + count, 0);
     const inputs = [...bag.files, ...poses.files, options.map, ...(options.params ? [options.params] : [])];
     await withProgress('scans', scanCount, (progress) =>
@@ -114,7 +115,7 @@ async function run(path: string, options: Options): Promise<void> {
         (observer) => replay({ source: poses.tapped(), plan, map, threads: options.threads, observer }),
       ),
     );
-    conclude(evaluation, options);
+    conclude(evaluation, bag.flaws, options);
   } finally {
     await bag.close();
   }

@@ -4,7 +4,7 @@ import { basename } from 'node:path';
 import { InputError } from '../errors.js';
 import type { BagMessage, BagTopic } from '../formats/bag/bag.js';
 import { type Odometry, type PoseStamped, type TFMessage, toSeconds } from '../formats/messages.js';
-import { readTum } from '../formats/tum.js';
+import { readTumInto } from '../formats/tum.js';
 import { compose, IDENTITY, type Pose } from '../geometry/pose.js';
 import { checkedPose } from '../nodes/checked-pose.js';
 import { frameName, TfBuffer } from '../nodes/tf-buffer.js';
@@ -68,7 +68,7 @@ export class BagPoses {
   tapped(): NamedBag {
     const { bag } = this.source;
     const messages = (names: Iterable<string>): AsyncIterable<BagMessage> => this.play(new Set(names));
-    return { ...this.source, bag: { topics: bag.topics, files: bag.files, close: () => bag.close(), messages } };
+    return { ...this.source, bag: { ...bag, messages } };
   }
 
   private async *play(wanted: ReadonlySet<string>): AsyncIterable<BagMessage> {
@@ -117,7 +117,7 @@ export class BagPoses {
       throw new InputError(`${name}: no such file or pose topic; ${flag} can be ${topics.join('')}tf or a TUM file`);
     }
     this.files.push(name);
-    return new Trajectory(basename(name), await readTum(name));
+    return readTumInto(name, (poses) => new Trajectory(basename(name), poses));
   }
 
   private followTf(from = this.plan.parameters.global_frame_id, to = this.plan.parameters.base_frame_id): Trajectory {

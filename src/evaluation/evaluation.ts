@@ -73,6 +73,14 @@ export class Evaluation {
     this.events.add({ seconds: this.clock.secondsAt(stamp), kind, message });
   }
 
+  /** Throws if every scan was skipped. */
+  checkScans(): void {
+    const { scans, latencyMs, health } = this.metrics;
+    if (latencyMs.max !== null) return;
+    const causes = health.problems.map(({ message }) => ` ${message}`).join('');
+    throw new InputError(`${this.options.title}: none of its ${scans} scans could be used.${causes}`);
+  }
+
   /** Throws if the reference could not be held against any scan. */
   checkReference(): void {
     const { reference } = this.options.poses;

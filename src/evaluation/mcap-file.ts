@@ -10,10 +10,21 @@ import type { Recorder, RecorderFactory } from '../runtime/recording/recording.j
 import { RunClock } from './run-clock.js';
 import { pointsInBase } from './scan-points.js';
 
+const NAME = 'replay.mcap';
+const STATE_TOPIC = '/localizer/state';
 const MAP_POINTS = 2_000_000;
 const SCAN_POINTS = 10_000;
 
 type Frames = Pick<LocalizerParameters, 'global_frame_id' | 'base_frame_id'>;
+
+/** As against a simulated bag, or a user's own recording of these topics. */
+async function isReplayMcap(path: string): Promise<boolean> {
+  const { topicsWrittenTo } = await import('../formats/bag/mcap-writer.js');
+  return (await topicsWrittenTo(path)).includes(STATE_TOPIC);
+}
+
+/** For a run that writes none: an earlier run's would pass for this one's. */
+export const noMcapFile: RecorderFactory = (folder) => ({ finish: () => folder.retire(NAME, isReplayMcap) });
 
 export const mcapFile =
   (
@@ -21,7 +32,7 @@ export const mcapFile =
     { global_frame_id: mapFrame, base_frame_id: baseFrame }: Frames,
   ): RecorderFactory =>
   async (folder): Promise<Recorder> => {
-    const path = folder.stage('replay.mcap');
+    const path = folder.stage(NAME);
     let unwrittenMap: MapSource | undefined = await mapSource();
     const { createBag } = await import('../formats/bag/mcap-writer.js');
     const bag = await createBag(path);
@@ -55,7 +66,7 @@ export const mcapFile =
         clock.advance(record);
         const header = { stamp: toTime(stamp), frame_id: mapFrame };
         writeMap(header);
-        write('/localizer/state', 'std_msgs/msg/String', { data: estimate.state });
+        write(STATE_TOPIC, 'std_msgs/msg/String', { data: estimate.state });
         write('/localizer/confidence', 'std_msgs/msg/UInt8', { data: estimate.confidence });
         const poses = record.hypotheses().map(toPoseMessage);
         write('/localizer/hypotheses', 'geometry_msgs/msg/PoseArray', { header, poses });

@@ -35,7 +35,11 @@ export interface RunHealth {
 }
 
 /** What is known before the run. */
-export type KnownHealth = Pick<RunHealth, 'frame'> & Partial<Pick<Health, 'unused' | 'corrected' | 'problems'>>;
+export type KnownHealth = Pick<RunHealth, 'frame'> &
+  Partial<Pick<Health, 'unused' | 'corrected' | 'problems'>> & {
+    /** Read after the run. */
+    readonly bagFlaws?: readonly string[];
+  };
 
 class Findings {
   private readonly byKind = new Map<string, Finding>();
@@ -85,7 +89,8 @@ export class HealthLog {
   finish(): RunHealth {
     this.closeStretch();
     const { known, latest, withoutPose } = this;
-    const standing = (known.problems ?? []).map((message) => ({ message, fromSeconds: 0, untilSeconds: null }));
+    const messages = [...(known.bagFlaws ?? []).map((flaw) => `${flaw}.`), ...(known.problems ?? [])];
+    const standing = messages.map((message) => ({ message, fromSeconds: 0, untilSeconds: null }));
     return {
       frame: known.frame,
       sensors: latest?.sensors ?? [],

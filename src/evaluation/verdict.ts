@@ -32,9 +32,14 @@ export function summaryOf({ scans, trustedScans, reference, accuracy, other, hea
   return lines;
 }
 
-/** Why the run fails. Empty if it passes. */
-export function failuresOf({ accuracy, trustedShare }: Metrics, { maxError, minTrusted }: Limits): string[] {
-  const failures: string[] = [];
+/** Why the run fails. Empty if it passes. A bag with flaws passes no limit, since what it has lost can't be judged. */
+export function failuresOf(
+  { accuracy, trustedShare }: Metrics,
+  { maxError, minTrusted }: Limits,
+  bagFlaws: readonly string[] = [],
+): string[] {
+  const hasLimit = maxError !== undefined || minTrusted !== undefined;
+  const failures = hasLimit ? bagFlaws.map((flaw) => `${flaw}, so only a part of the run was held to the limits`) : [];
   if (maxError !== undefined) {
     const rmse = accuracy?.ape?.metres.rmse;
     if (rmse === undefined) failures.push('there is no pose to hold against --max-error');

@@ -14,28 +14,34 @@ const LATEST_SECONDS = 1e11;
 
 /** The poses in order of time. */
 export async function readTum(path: string): Promise<StampedPose[]> {
-  const text = await readText(path);
-  return naming(path, () => parseTum(text));
+  return (await readTumInto(path, (poses) => [...poses])).sort((a, b) => a.stamp - b.stamp);
 }
 
-function parseTum(text: string): StampedPose[] {
-  const poses: StampedPose[] = [];
+/** Hands over the poses one by one, in the file's order. As objects, those of a long file don't fit the heap. */
+export async function readTumInto<Kept>(path: string, keep: (poses: Iterable<StampedPose>) => Kept): Promise<Kept> {
+  const text = await readText(path);
+  return naming(path, () => keep(parseTum(text)));
+}
+
+function* parseTum(text: string): Generator<StampedPose> {
+  let [lineNumber, hasPose] = [0, false];
   let order = [0, 1, 2, 3, 4, 5, 6, 7];
-  for (const [index, line] of text.split(/\r\n|\r|\n/).entries()) {
+  for (const [, line] of text.matchAll(/([^\r\n]*)(?:\r\n|\r|\n|$)/g)) {
+    lineNumber++;
     const fields = fieldsOf(line.split(COMMENT)[0]);
     // Titles and column names come before the first pose, as comments or not.
     if (
-      poses.length === 0 &&
+      !hasPose &&
       !/^[+-]?\.?\d/.test(fields[0]) &&
       fields.filter((field) => parseDecimal(field) !== undefined).length < 4
     ) {
       order = orderNamedBy(fieldsOf(line.replace(/^\s*#/, ''))) ?? order;
     } else if (fields.length > 0) {
-      poses.push(parsePose(fields, order, `line ${index + 1}`));
+      hasPose = true;
+      yield parsePose(fields, order, `line ${lineNumber}`);
     }
   }
-  if (poses.length === 0) throw new InputError(`holds no poses: a TUM file has lines of "${COLUMNS}"`);
-  return poses.sort((a, b) => a.stamp - b.stamp);
+  if (!hasPose) throw new InputError(`holds no poses: a TUM file has lines of "${COLUMNS}"`);
 }
 
 /** Where something else separates the fields, a comma can only be a decimal comma. */

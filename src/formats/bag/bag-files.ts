@@ -10,10 +10,13 @@ export interface BagFiles {
   /** The storage files, in the order they were recorded. */
   readonly parts: string[];
   readonly metadata?: string;
+  /** Says which files of a split bag are not there. */
+  readonly missing?: string;
 }
 
 const PART_NAME = /^([^.].*?)(_\d+)?\.(mcap|db3|bag|bag\.active)(\.zstd?)?$/i;
 const unpackedName = (name: string): string => name.replace(/\.zstd?$/i, '');
+const partNumber = (name: string): number => Number(PART_NAME.exec(name)?.[2]?.slice(1) ?? -1);
 
 export async function findBagFiles(path: string, log: Pick<Log, 'warn'>): Promise<BagFiles> {
   const inFolder = await isFolder(path);
@@ -25,7 +28,7 @@ export async function findBagFiles(path: string, log: Pick<Log, 'warn'>): Promis
   if (!existsSync(metadata)) {
     const parts = inside(oneRecording(folder, names));
     if (!/\.bag(\.active)?$/i.test(parts[0])) log.warn(`${folder}: has no metadata.yaml; reading its bag files`);
-    return { parts };
+    return { parts, missing: gapAmong(folder, names) };
   }
   let listed: string[];
   try {
@@ -33,7 +36,7 @@ export async function findBagFiles(path: string, log: Pick<Log, 'warn'>): Promis
   } catch (error) {
     if (names.length === 0 || basename(metadata) !== 'metadata.yaml') throw error;
     log.warn(`${causeOf(error)}; reading the bag files beside it`);
-    return { parts: inside(oneRecording(folder, names)), metadata };
+    return { parts: inside(oneRecording(folder, names)), metadata, missing: gapAmong(folder, names) };
   }
 
   const present = (name: string): string | undefined =>
@@ -41,16 +44,24 @@ export async function findBagFiles(path: string, log: Pick<Log, 'warn'>): Promis
   const missing = listed.filter((name) => !present(name));
   const complaint = `${metadata}: lists files that are missing: ${missing.join(', ')}`;
   if (missing.length === listed.length && names.length === 0) throw new InputError(complaint);
-  if (missing.length > 0) log.warn(`${complaint}; reading those that are there`);
-  // With none of them there, the files were renamed along with their folder.
   const found = listed.flatMap((name) => present(name) ?? []);
-  return { parts: inside(found.length > 0 ? found : oneRecording(folder, names)), metadata };
+  if (found.length > 0) return { parts: inside(found), metadata, missing: missing.length > 0 ? complaint : undefined };
+  // With none of them there, the files were renamed along with their folder.
+  const parts = inside(oneRecording(folder, names));
+  if (parts.length < listed.length) return { parts, metadata, missing: complaint };
+  log.warn(`${complaint}; reading those that are there`);
+  return { parts, metadata };
+}
+
+/** With no list of the files, only their numbers show a loss. */
+function gapAmong(folder: string, names: string[]): string | undefined {
+  const before = names.slice(0, -1).find((name, i) => partNumber(names[i + 1]) > partNumber(name) + 1);
+  return before && `${folder}: the file after ${before} is missing`;
 }
 
 /** rosbag2 can leave a file both packed and unpacked; the packed one may then be unfinished. */
 async function partNames(folder: string): Promise<string[]> {
   const names = (await naming(folder, () => readdir(folder))).filter((name) => PART_NAME.test(name));
-  const partNumber = (name: string): number => Number(PART_NAME.exec(name)?.[2]?.slice(1) ?? -1);
   return names
     .filter((name) => name === unpackedName(name) || !names.includes(unpackedName(name)))
     .sort()

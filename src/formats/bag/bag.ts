@@ -6,7 +6,7 @@ import { causeOf, fileError, quote } from '../files.js';
 import { findBagFiles } from './bag-files.js';
 import { decompressMessage, isZstd } from './compression.js';
 import { openStorage } from './open-storage.js';
-import type { Channel, Defer, Storage, StoredMessage } from './storage.js';
+import { type Channel, type Defer, RecordLimitError, type Storage, type StoredMessage } from './storage.js';
 import { inTimeOrder } from './time-order.js';
 
 export interface BagTopic {
@@ -28,6 +28,8 @@ export interface Bag {
   readonly topics: BagTopic[];
   /** Every file that is read, metadata.yaml last. */
   readonly files: string[];
+  /** A line for each way in which messages are lost, such as a file that is cut off. Reading may add more. */
+  readonly flaws: readonly string[];
   /** In order of log time. Each call starts from the beginning, and several may be under way at once. */
   messages(topicNames: Iterable<string>): AsyncIterable<BagMessage>;
   close(): Promise<void>;
@@ -36,6 +38,8 @@ export interface Bag {
 interface Part extends Storage {
   readonly path: string;
 }
+
+type NoteFlaw = (flaw: string, response: string) => void;
 
 /** What is cut off or damaged is left out, with a warning. A bag with nothing whole is an InputError. */
 export async function openBag(path: string, { log }: { log: Pick<Log, 'warn'> }): Promise<Bag> {
@@ -47,18 +51,25 @@ export async function openBag(path: string, { log }: { log: Pick<Log, 'warn'> })
   try {
     // Held back until the bag has opened, so that a refusal is the only line.
     const warnings: string[] = [];
-    const { parts: paths, metadata } = await findBagFiles(path, { warn: (line) => warnings.push(line) });
-    const parts = await openParts(paths, (closer) => closers.push(closer), warnings);
+    const { parts: paths, metadata, missing } = await findBagFiles(path, { warn: (line) => warnings.push(line) });
+    const flaws: string[] = [];
+    const notingBy =
+      (warn: (line: string) => void): NoteFlaw =>
+      (flaw, response) => {
+        if (flaws.includes(flaw)) return;
+        flaws.push(flaw);
+        warn(`${flaw}; ${response}`);
+      };
+    const note = notingBy((line) => warnings.push(line));
+    if (missing) note(missing, 'reading those that are there');
+    const parts = await openParts(paths, (closer) => closers.push(closer), note);
     for (const line of warnings) log.warn(line);
-    const warned = new Set<string>();
-    const warnOnce = (line: string): void => {
-      if (!warned.has(line)) log.warn(line);
-      warned.add(line);
-    };
+    const noteAloud = notingBy((line) => log.warn(line));
     return {
       topics: topicsOf(parts),
       files: metadata ? [...paths, metadata] : paths,
-      messages: (topicNames) => readMessages(path, parts, new Set(topicNames), warnOnce),
+      flaws,
+      messages: (topicNames) => readMessages(path, parts, new Set(topicNames), noteAloud),
       close,
     };
   } catch (error) {
@@ -67,7 +78,7 @@ export async function openBag(path: string, { log }: { log: Pick<Log, 'warn'> })
   }
 }
 
-async function openParts(paths: string[], defer: Defer, warnings: string[]): Promise<Part[]> {
+async function openParts(paths: string[], defer: Defer, note: NoteFlaw): Promise<Part[]> {
   const parts: Part[] = [];
   const failures: InputError[] = [];
   for (const path of paths) {
@@ -75,14 +86,15 @@ async function openParts(paths: string[], defer: Defer, warnings: string[]): Pro
       const storage = await openStorage(path, defer);
       const count = storage.channels.reduce((sum, channel) => sum + channel.count, 0);
       if (storage.flaw && count === 0) throw new InputError(`${storage.flaw}, and holds no whole message`);
-      if (storage.flaw) warnings.push(`${path}: ${storage.flaw}; reading the ${count} messages that are whole`);
+      if (storage.flaw) note(`${path}: ${storage.flaw}`, `reading the ${count} messages that are whole`);
       parts.push({ ...storage, path });
     } catch (error) {
+      if (error instanceof RecordLimitError) throw fileError(path, error);
       failures.push(fileError(path, error));
     }
   }
   if (parts.length === 0) throw failures[0];
-  for (const { message } of failures) warnings.push(`${message}; reading the bag's other files`);
+  for (const { message } of failures) note(message, "reading the bag's other files");
   return parts;
 }
 
@@ -115,7 +127,7 @@ async function* readMessages(
   bagPath: string,
   parts: Part[],
   topicNames: Set<string>,
-  warn: (line: string) => void,
+  note: NoteFlaw,
 ): AsyncIterable<BagMessage> {
   const decoders = decodersFor(parts, topicNames);
   const wanted = new Set(decoders.keys());
@@ -130,6 +142,7 @@ async function* readMessages(
           try {
             return await block.read(wanted);
           } catch (error) {
+            if (error instanceof RecordLimitError) throw fileError(path, error);
             held.add(`${path}: is damaged (${causeOf(error)})`);
             return [];
           }
@@ -139,7 +152,7 @@ async function* readMessages(
 
   let anyWhole = false;
   const release = (): void => {
-    for (const line of held) warn(`${line}; reading the messages that are whole`);
+    for (const line of held) note(line, 'reading the messages that are whole');
     held.clear();
   };
   for await (const run of inTimeOrder(blocks)) {
@@ -151,7 +164,8 @@ async function* readMessages(
         message = decoders.get(channel)?.(
           channel.encoding === 'cdr' && isZstd(own) ? await decompressMessage(own) : own,
         );
-      } catch {
+      } catch (error) {
+        if (error instanceof RecordLimitError) throw fileError(bagPath, error);
         held.add(`${bagPath}: topic ${quote(channel.topic)} has damaged messages`);
         continue;
       }

@@ -7,6 +7,7 @@ import { InputError } from '../../errors.js';
 import { require } from '../commonjs.js';
 import { type InputFile, quote } from '../files.js';
 import { MAX_RECORD_BYTES } from '../limits.js';
+import { RecordLimitError } from './storage.js';
 
 type Decompress = (packed: Uint8Array, size: number) => Uint8Array;
 
@@ -59,9 +60,10 @@ export async function decompressChunk(compression: string, packed: Uint8Array, s
 async function decompress(compression: string, packed: Uint8Array, size: number): Promise<Uint8Array> {
   const codec = CODECS.get(compression);
   if (!codec) throw new InputError(`a chunk has the unknown compression ${quote(compression)}`);
-  if (size > Math.min(MAX_RECORD_BYTES, packed.length * codec.bestRatio)) {
+  if (size > packed.length * codec.bestRatio) {
     throw new InputError(`a chunk of ${packed.length} bytes claims to hold ${size}`);
   }
+  if (size > MAX_RECORD_BYTES) throw new RecordLimitError(size);
   const loading = loaded.get(compression) ?? codec.load();
   loaded.set(compression, loading);
   try {

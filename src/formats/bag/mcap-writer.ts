@@ -3,9 +3,11 @@ import { stringify } from '@foxglove/rosmsg';
 import { McapWriter } from '@mcap/core';
 import { InputError } from '../../errors.js';
 import { definitionsOf, encodeMessage } from '../cdr.js';
+import { withInputFile } from '../files.js';
 import { type Messages, type MessageType, toTime } from '../messages.js';
 import { AtomicFile } from '../writing.js';
 import { loadZstd } from './compression.js';
+import { libraryOf, Mcap } from './mcap.js';
 
 export interface BagWriter {
   /** Takes its copy of the message at once. A topic's first message settles whether it is `latched`. */
@@ -22,6 +24,7 @@ export interface BagWriter {
 }
 
 const ZSTD_LEVEL = 1;
+const LIBRARY = 'scanlock';
 
 /** In Humble's form, with numbers for the policies, which later distributions read too. Reliable suits any reader. */
 function offeredQos(latched: boolean): string {
@@ -32,6 +35,15 @@ function offeredQos(latched: boolean): string {
     'avoid_ros_namespace_conventions: false',
   ];
   return `- ${policies.join('\n  ')}`;
+}
+
+/** The topics of a whole bag that `createBag` wrote. None for any other file. */
+export function topicsWrittenTo(path: string): Promise<string[]> {
+  return withInputFile(path, (file) => {
+    const mcap = new Mcap();
+    if (libraryOf(file) !== LIBRARY || !mcap.readIndex(file)) return [];
+    return Array.from(mcap.channels.values(), ({ topic }) => topic);
+  }).catch(() => []);
 }
 
 export async function createBag(path: string): Promise<BagWriter> {
@@ -47,6 +59,8 @@ export async function createBag(path: string): Promise<BagWriter> {
         return Promise.resolve();
       },
     },
+    // Python's rosbags yields no message of a channel whose id is 0.
+    startChannelId: 1,
     compressChunk: (records) => ({ compression: 'zstd', compressedData: zstd.compress(records, ZSTD_LEVEL) }),
   });
 
@@ -72,7 +86,7 @@ export async function createBag(path: string): Promise<BagWriter> {
   }
 
   // One step at a time, even for a caller that doesn't wait. After a failure every later step fails too.
-  let queue = mcap.start({ profile: 'ros2', library: 'scanlock' });
+  let queue = mcap.start({ profile: 'ros2', library: LIBRARY });
   await queue;
   const enqueue = (step: () => Promise<void>): Promise<void> => (queue = queue.then(step));
 

@@ -46,6 +46,13 @@ class Fields {
   }
 }
 
+/** The writer's name, from the header record. */
+export function libraryOf(file: InputFile): string | undefined {
+  if (!file.read(0, MAGIC.length).equals(MAGIC)) return undefined;
+  const header = new Fields(file.read(MAGIC.length, 1 << 10));
+  return header.skip(header.uint32()).string();
+}
+
 export class Mcap implements RecordFormat {
   readonly channels = new Map<number, Channel>();
   readonly firstRecordOffset = MAGIC.length;

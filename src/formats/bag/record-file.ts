@@ -3,7 +3,15 @@
 import { setImmediate } from 'node:timers/promises';
 import type { InputFile } from '../files.js';
 import { MAX_RECORD_BYTES } from '../limits.js';
-import { type Block, type Channel, CUT_OFF, DAMAGED, type Storage, type StoredMessage } from './storage.js';
+import {
+  type Block,
+  type Channel,
+  CUT_OFF,
+  DAMAGED,
+  RecordLimitError,
+  type Storage,
+  type StoredMessage,
+} from './storage.js';
 
 /** Gives `length` bytes from a record's `offset`, or fewer where the data ends. */
 export type Peek = (offset: number, length: number) => Buffer;
@@ -53,7 +61,7 @@ async function readChunk(file: InputFile, format: RecordFormat, offset: number):
   if (record?.kind !== 'chunk') throw new Error('the index points at no chunk');
   const isWhole = offset + record.length <= file.size;
   if (Math.min(record.length, file.size - offset) > MAX_RECORD_BYTES)
-    throw new Error('a chunk is over the limit of 1 GB');
+    throw isWhole ? new RecordLimitError(record.length) : new Error('a chunk runs past the end of the file');
   return messagesIn(await format.unpack(file.read(offset, record.length)), format, isWhole);
 }
 
@@ -87,7 +95,8 @@ async function walk(file: InputFile, format: RecordFormat): Promise<Storage> {
         startSeconds = Math.min(startSeconds, logSeconds);
       }
       if (startSeconds < Infinity) blocks.push(blockOf(startSeconds, read));
-    } catch {
+    } catch (error) {
+      if (error instanceof RecordLimitError) throw error;
       flaw = DAMAGED;
     }
   };
@@ -98,7 +107,8 @@ async function walk(file: InputFile, format: RecordFormat): Promise<Storage> {
     const start = offset;
     const record = format.measure((at, length) => file.read(start + at, length));
     const next = start + (record?.length ?? Infinity);
-    const inRun = record?.kind === 'content' && next <= file.size && record.length <= MAX_RECORD_BYTES;
+    const inRun = record?.kind === 'content' && next <= file.size;
+    if (inRun && record.length > MAX_RECORD_BYTES) throw new RecordLimitError(record.length);
     if (!inRun || start - runStart >= RUN_BYTES) {
       // A power cut can leave the file's end as zeros, which may begin inside the previous message.
       const torn = !record && file.read(start - 1, ZEROS.length).equals(ZEROS);

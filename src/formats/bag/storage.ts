@@ -1,4 +1,6 @@
 // What every kind of bag file offers: its channels, and its messages in blocks that can be read one at a time.
+import { InputError } from '../../errors.js';
+import { MAX_RECORD_BYTES } from '../limits.js';
 
 export interface Channel {
   readonly topic: string;
@@ -34,6 +36,13 @@ export type Defer = (close: () => void) => void;
 
 export const CUT_OFF = 'is cut off';
 export const DAMAGED = 'is damaged';
+
+/** Unlike damage, which is read around, this refuses the bag. */
+export class RecordLimitError extends InputError {
+  constructor(bytes: number) {
+    super(`has a chunk or message of ${bytes} bytes, over the limit of ${MAX_RECORD_BYTES >> 30} GB`);
+  }
+}
 
 export function ros2TypeName(type: string): string {
   return type === 'tf/tfMessage' ? 'tf2_msgs/msg/TFMessage' : type.replace(/^(\w+)\/(\w+)$/, '$1/msg/$2');
