@@ -201,6 +201,19 @@ describe('bags', () => {
     });
   });
 
+  it('refuses a bag with one chunk over the limit, with or without its index', async () => {
+    const entries = [...ENTRIES, ...entriesAt([99], 40_000)];
+    const compressChunk = (compressedData) => ({
+      compression: compressedData.length > 40_000 ? 'zstd' : '',
+      compressedData,
+    });
+    const bytes = await mcapOf(entries, { compressChunk });
+    // A chunk's unpacked size comes before its checksum and the length of its compression's name.
+    bytes.writeUInt32LE(2 ** 30 + 1, bytes.indexOf('zstd') - 16);
+    for (const bag of [bytes, bytes.subarray(0, -1)])
+      await assertRefused(readBag(saved({ bag })), 'bag', /1073741825 bytes, over the limit of 1 GB/);
+  });
+
   it('names a file that is missing, empty or of another kind, and a topic that it cannot decode', async () => {
     await assertRefused(readBag('/no/such.mcap'), '/no/such.mcap', /no such file/);
     await assertRefused(readBag(saved({ 'a.mcap': '' })), 'a.mcap', /is empty/);

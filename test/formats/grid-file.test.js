@@ -3,6 +3,7 @@ import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { crc32, deflateSync } from 'node:zlib';
 import fc from 'fast-check';
+import { encode as encodeJpeg } from 'jpeg-js';
 import { fromGridMessage, toGridMessage } from '../../dist/formats/conversions.js';
 import { readMap, writeMap } from '../../dist/formats/map-file.js';
 import { assertClose, assertRefused } from '../support/assertions.js';
@@ -96,8 +97,61 @@ describe('map_server maps', () => {
     );
   });
 
-  it('averages alpha in with the colours in trinary mode', async () => {
-    assert.deepEqual(await cellsOf(pngOf({ colourType: 4 }, [[255, 0, 100, 0, 100, 255]])), [-1, 100, -1]);
+  it('makes anything see-through unknown in trinary mode too, and reads an opaque pixel as if it had no alpha', async () => {
+    const grey = pngOf({ colourType: 4 }, [
+      [80, 255, 205, 255, 210, 255],
+      [255, 128, 0, 0, 0, 254],
+    ]);
+    assert.deepEqual(await cellsOf(grey), [-1, -1, -1, 100, -1, 0]);
+    assert.deepEqual(await cellsOf(grey, { negate: 1 }), [-1, -1, -1, -1, 100, 100]);
+    const colour = [0, 0, 0, 0, 255, 255, 255, 200, 0, 0, 0, 255];
+    assert.deepEqual(await cellsOf(pngOf({ colourType: 6 }, [colour])), [-1, -1, 100]);
+    const chunks = { PLTE: [0, 0, 0, 0, 0, 0], tRNS: [0] };
+    assert.deepEqual(await cellsOf(pngOf({ colourType: 3, chunks }, [[0, 1, 0]])), [-1, 100, -1]);
+  });
+
+  it('reads a JPEG of any quality, with its unknown grey still unknown', async () => {
+    const [width, height] = [24, 8];
+    const bands = (values) => Array.from({ length: width * height }, (_, i) => values[(i % width) >> 3]);
+    const data = Buffer.from(bands([0, 205, 254]).flatMap((grey) => [grey, grey, grey, 255]));
+    for (const quality of [20, 30, 40, 75, 100])
+      for (const free_thresh of [0.196, 0.25])
+        assert.deepEqual(
+          await cellsOf(encodeJpeg({ width, height, data }, quality).data, { free_thresh }),
+          bands([100, -1, 0]),
+        );
+  });
+
+  it('refuses a JPEG that is cut off or too large', async () => {
+    const { data } = encodeJpeg({ width: 8, height: 8, data: Buffer.alloc(256, 99) });
+    await assertRefused(readMap(pathOf(data.subarray(0, -4))), 'map', /cut-off or unusual JPEG/);
+    data.writeUInt32BE(10_001 * 0x10000 + 10_000, data.indexOf(Buffer.of(0xff, 0xc0)) + 5);
+    await assertRefused(readMap(pathOf(data)), 'map', /limit of 100 million pixels/);
+  });
+
+  it("takes an origin's yaw that is not a number as 0, but no such x or y", async () => {
+    for (const yaw of ['-nan', 'nan', '.nan', '.NaN', '-nan(ind)', '-1.#IND00']) {
+      const { mapFromGrid } = await readMap(pathOf(PGM, { origin: `[1, 2, ${yaw}]` }));
+      assert.deepEqual(mapFromGrid, { x: 1, y: 2, yaw: 0 });
+    }
+    for (const origin of ['[nan, 2, 0]', '[1, 2, banana]'])
+      await assertRefused(readMap(pathOf(PGM, { origin })), 'map', /origin/);
+  });
+
+  it('finds an image beside the YAML that is named by a path of another machine, or in other letters', async () => {
+    for (const image of [
+      '/home/robot/maps/a.pgm',
+      'maps/a.pgm',
+      '~/a.pgm',
+      'C:\\maps\\a.pgm',
+      'package://nav/a.pgm',
+      'A.PGM',
+    ]) {
+      const { cells } = await readMap(saved({ 'map.yaml': mapYaml({ image }), 'a.pgm': PGM }));
+      assert.deepEqual([...cells], CELLS, image);
+    }
+    const both = saved({ 'map.yaml': mapYaml({ image: 'sub\\a.pgm' }), 'sub/a.pgm': PGM, 'a.pgm': greys(0) });
+    assert.deepEqual([...(await readMap(both)).cells], CELLS);
   });
 
   it('takes raw values as they are, whatever negate says', async () => {
@@ -141,7 +195,7 @@ describe('map_server maps', () => {
     ['a threshold spelt out', PGM, { occupied_threshold: 0.5 }, /must be spelt occupied_thresh/],
     ['broken YAML', PGM, { origin: '[1, 2' }, /not valid YAML/],
     ['a missing image', PGM, { image: 'gone.pgm' }, /gone.pgm: no such file/],
-    ['an image of another kind', 'GIF89a', {}, /not a PGM, PNG or BMP/],
+    ['an image of another kind', 'GIF89a', {}, /not a PGM, PNG, BMP or JPEG/],
     ['a cut-off PGM', PGM.subarray(0, -1), {}, /cut off/],
     ['a PGM that claims more than it holds', 'P2 20000 20000 255 0', {}, /claims 20000 x 20000/],
     ['a PGM past the limit', 'P5 30000 20000 255 0', {}, /limit of 400 million/],

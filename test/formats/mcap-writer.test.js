@@ -45,6 +45,7 @@ describe('the MCAP writer', () => {
       decompressHandlers: { zstd: (bytes, size) => zstd.decompress(bytes, Number(size)) },
     });
     assert.equal(reader.header.profile, 'ros2');
+    assert.deepEqual([...reader.channelsById.keys()], [1, 2, 3]);
     assert.deepEqual(
       reader.chunkIndexes.map(({ compression }) => compression),
       ['zstd', 'zstd'],

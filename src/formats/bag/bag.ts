@@ -60,8 +60,8 @@ export async function openBag(path: string, { log }: { log: Pick<Log, 'warn'> })
         flaws.push(flaw);
         warn(`${flaw}; ${response}`);
       };
+    if (missing) notingBy((line) => warnings.unshift(line))(missing, 'reading those that are there');
     const note = notingBy((line) => warnings.push(line));
-    if (missing) note(missing, 'reading those that are there');
     const parts = await openParts(paths, (closer) => closers.push(closer), note);
     for (const line of warnings) log.warn(line);
     const noteAloud = notingBy((line) => log.warn(line));
