@@ -1,9 +1,9 @@
 // Lines up a run, and another localizer's, with a reference.
-import { compose, IDENTITY, type Pose } from '../geometry/pose.js';
+import { compose, fromPlanar, IDENTITY, type Pose, toPlanar } from '../geometry/pose.js';
 import { TRUSTED_CONFIDENCE } from '../localizer/types.js';
 import { align, type PosePair } from './alignment.js';
 import { errorOf, type PoseError } from './pose-error.js';
-import type { TraceRow } from './trace.js';
+import { type TraceRow, usedScans } from './trace.js';
 import type { Trajectory } from './trajectory.js';
 
 const RIGHT: PoseError = { metres: 0.3, degrees: 5 };
@@ -11,6 +11,8 @@ const WRONG: PoseError = { metres: 0.5, degrees: 15 };
 
 /** A scan for which there is a reference pose. */
 export interface Moment {
+  /** Its index among the scans that were used. */
+  readonly scan: number;
   readonly stamp: number;
   readonly seconds: number;
   readonly confidence: number;
@@ -21,6 +23,8 @@ export interface Moment {
 export interface Comparison {
   readonly source: string;
   readonly pairing: 'nearest' | 'interpolated';
+  /** Whether the poses were laid flat, so that only x, y and yaw count. */
+  readonly planar: boolean;
   /** Absent unless alignment was asked for and there was a pose to align. */
   readonly mapFromReference?: Pose;
   /** With the reference in the map's frame. */
@@ -41,7 +45,8 @@ export const isWrong = (pair: PosePair): boolean => !isWithin(pair, WRONG);
 export const isTrustedButWrong = (moment: Moment): boolean =>
   moment.confidence >= TRUSTED_CONFIDENCE && hasEstimate(moment) && isWrong(moment);
 
-const momentOf = ({ stamp, seconds, confidence, pose }: TraceRow, reference: Pose): Moment => ({
+const momentOf = ({ stamp, seconds, confidence, pose }: TraceRow, scan: number, reference: Pose): Moment => ({
+  scan,
   stamp,
   seconds,
   confidence,
@@ -53,15 +58,15 @@ const momentOf = ({ stamp, seconds, confidence, pose }: TraceRow, reference: Pos
 function pairNearest(rows: Iterable<TraceRow>, reference: Trajectory): Moment[] {
   const moments: Moment[] = [];
   let last = { stamp: NaN, gap: 0 };
-  for (const row of rows) {
-    const nearest = row.used && reference.nearest(row.stamp);
+  for (const [scan, row] of usedScans(rows)) {
+    const nearest = reference.nearest(row.stamp);
     if (!nearest) continue;
     const gap = Math.abs(nearest.stamp - row.stamp);
     if (nearest.stamp === last.stamp) {
       if (gap >= last.gap) continue;
       moments.pop();
     }
-    moments.push(momentOf(row, nearest.pose));
+    moments.push(momentOf(row, scan, nearest.pose));
     last = { stamp: nearest.stamp, gap };
   }
   return moments;
@@ -69,9 +74,9 @@ function pairNearest(rows: Iterable<TraceRow>, reference: Trajectory): Moment[] 
 
 function pairInterpolated(rows: Iterable<TraceRow>, reference: Trajectory): Moment[] {
   const moments: Moment[] = [];
-  for (const row of rows) {
-    const pose = row.used && reference.poseAt(row.stamp);
-    if (pose) moments.push(momentOf(row, pose));
+  for (const [scan, row] of usedScans(rows)) {
+    const pose = reference.poseAt(row.stamp);
+    if (pose) moments.push(momentOf(row, scan, pose));
   }
   return moments;
 }
@@ -92,20 +97,37 @@ function aligned(moments: readonly Moment[]): Pick<Comparison, 'mapFromReference
   return { mapFromReference, moments: moments.map((moment) => ({ ...moment, reference: move(moment.reference) })) };
 }
 
+const flattened = (pose: Pose): Pose => fromPlanar(toPlanar(pose));
+
+const flattenedMoment = (moment: Moment): Moment => ({
+  ...moment,
+  reference: flattened(moment.reference),
+  estimate: moment.estimate && flattened(moment.estimate),
+});
+
 export interface CompareOptions {
   readonly reference: Trajectory;
   readonly other?: Trajectory;
   /** Each localizer gets the alignment that suits it best. */
   readonly align?: boolean;
+  /** A grid says nothing of height or tilt. */
+  readonly planar?: boolean;
 }
 
-export function compare(rows: Iterable<TraceRow>, { reference, other, align }: CompareOptions): Comparison {
+export function compare(rows: Iterable<TraceRow>, options: CompareOptions): Comparison {
+  const { reference, other, align, planar = false } = options;
+  // Aligned first, since the reference's own z need not point up.
+  function inMap(paired: readonly Moment[]): Pick<Comparison, 'mapFromReference' | 'moments'> {
+    const placed = align ? aligned(paired) : { moments: paired };
+    return planar ? { ...placed, moments: placed.moments.map(flattenedMoment) } : placed;
+  }
   const { pairing, moments } = pair(rows, reference);
   const otherMoments = other && moments.map((moment) => ({ ...moment, estimate: other.poseAt(moment.stamp) }));
   return {
     source: reference.source,
     pairing,
-    ...(align ? aligned(moments) : { moments }),
-    otherMoments: align && otherMoments ? aligned(otherMoments).moments : otherMoments,
+    planar,
+    ...inMap(moments),
+    otherMoments: otherMoments && inMap(otherMoments).moments,
   };
 }

@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { InputError } from '../errors.js';
 import { writingTo } from '../formats/writing.js';
-import { type LocalizerEvent, TRUSTED_CONFIDENCE } from '../localizer/types.js';
+import { TRUSTED_CONFIDENCE } from '../localizer/types.js';
 import type { MapSource } from '../map/map-source.js';
 import type { ScanRecord } from '../nodes/localizer/localizer-ports.js';
 import type { RecorderFactory } from '../runtime/recording/recording.js';
@@ -35,7 +35,7 @@ export class Evaluation {
   private readonly trace = new Trace();
   private readonly frames = new FrameStore();
   private readonly events = new EventList();
-  private readonly kindsSinceScan = new Set<LocalizerEvent['kind']>();
+  private relocatedSinceScan = false;
   private result?: RunMetrics;
   private readonly stamps = { first: NaN, last: NaN };
   private readonly health: HealthLog;
@@ -49,12 +49,15 @@ export class Evaluation {
     return {
       scan: (record) => this.onScan(record),
       event: ({ stamp, kind, message }) => {
-        this.kindsSinceScan.add(kind);
+        this.relocatedSinceScan ||= kind === 'relocated';
         this.note(stamp, kind, message);
       },
       health: (health) => this.health.update(health),
       finish: async () => {
-        const report = await this.conclude().finally(() => this.trace.close());
+        const report = await this.conclude().finally(() => {
+          this.trace.close();
+          this.frames.close();
+        });
         writingTo(folder.path, () => {
           writeFileSync(paths.metrics, `${JSON.stringify(this.metrics, null, 2)}\n`);
           writeFileSync(paths.report, report);
@@ -70,7 +73,7 @@ export class Evaluation {
 
   /** Lists something in the report, such as what only a simulator knows. */
   note(stamp: number, kind: string, message: string): void {
-    this.events.add({ seconds: this.clock.secondsAt(stamp), kind, message });
+    this.events.add({ scan: this.frames.length, seconds: this.clock.secondsAt(stamp), kind, message });
   }
 
   /** Throws if every scan was skipped. */
@@ -106,32 +109,35 @@ export class Evaluation {
       confidence: estimate.confidence,
       fit: estimate.fit?.onSurface ?? NaN,
       used: sweep !== undefined,
-      relocated: this.kindsSinceScan.has('relocated'),
+      relocated: this.relocatedSinceScan,
       pose: estimate.motion?.mapFromBase,
     });
     this.health.addScan(record, seconds);
-    this.frames.offer(record, seconds, this.kindsSinceScan.size > 0);
-    this.kindsSinceScan.clear();
+    this.frames.add(record, seconds);
+    this.relocatedSinceScan = false;
   }
 
   private async conclude(): Promise<string> {
     const { title, details, mapSource, poses, align } = this.options;
     const { reference, other } = poses;
     const { trace } = this;
-    const comparison = reference && compare(trace, { reference, other, align });
+    const map = await mapSource();
+    const planar = map.kind === 'grid';
+    const comparison = reference && compare(trace, { reference, other, align, planar });
     const metrics = (this.result = { ...metricsOf(trace, comparison, other?.source), health: this.health.finish() });
-    this.events.addWrongStretches(comparison?.moments ?? []);
-    const run = { trace, comparison, reference, other };
+    this.events.addErrors(comparison?.moments ?? []);
+    const listed = this.events.finish(trace);
+    const run = { trace, comparison, reference, other, planar };
     return reportHtml({
       title,
       details,
       metrics,
       health: healthInWords(metrics.health),
       trustedConfidence: TRUSTED_CONFIDENCE,
-      map: pictureOf(await mapSource()),
+      map: pictureOf(map),
       ...seriesOf(run),
-      frames: this.frames.finish(run),
-      ...this.events.finish(),
+      ...this.frames.finish(run, listed.events),
+      ...listed,
     });
   }
 }

@@ -25,7 +25,8 @@ export interface Metrics {
   readonly recoveries: { count: number; meanSeconds: number | null; maxSeconds: number | null; endsLost: boolean };
   readonly medianFit: number | null;
   readonly latencyMs: Record<'p50' | 'p90' | 'p95' | 'p99' | 'max', number | null>;
-  readonly reference: (Pick<Comparison, 'source' | 'pairing'> & { scans: number; alignment: Pose | null }) | null;
+  readonly reference:
+    (Pick<Comparison, 'source' | 'pairing' | 'planar'> & { scans: number; alignment: Pose | null }) | null;
   readonly accuracy: (Accuracy & { readonly trustedButWrong: number }) | null;
   readonly other: { readonly source: string; readonly accuracy: Accuracy | null } | null;
 }
@@ -95,10 +96,10 @@ export function metricsOf(trace: Trace, comparison?: Comparison, otherSource?: s
     other: otherSource === undefined ? null : { source: otherSource, accuracy: otherAccuracy },
   };
   if (!comparison) return metrics;
-  const { source, pairing, moments, mapFromReference } = comparison;
+  const { source, pairing, planar, moments, mapFromReference } = comparison;
   return {
     ...metrics,
-    reference: { source, pairing, scans: moments.length, alignment: mapFromReference ?? null },
+    reference: { source, pairing, planar, scans: moments.length, alignment: mapFromReference ?? null },
     accuracy: { ...accuracyOf(moments), trustedButWrong: moments.filter(isTrustedButWrong).length },
   };
 }

@@ -1,8 +1,5 @@
-import { appendFileSync, mkdtempSync, readFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { markTemporary, writingTo } from '../formats/writing.js';
 import type { Pose } from '../geometry/pose.js';
+import { Spool } from './spool.js';
 
 /** What is kept of every scan. */
 export interface TraceRow {
@@ -21,7 +18,7 @@ export interface TraceRow {
 }
 
 const FIELDS = 14;
-const BLOCK_ROWS = 16384;
+const BLOCK_BYTES = 4096 * FIELDS * Float64Array.BYTES_PER_ELEMENT;
 const NO_POSE = Array<number>(7).fill(NaN);
 
 function* rowsOf(block: Float64Array): Generator<TraceRow> {
@@ -33,34 +30,32 @@ function* rowsOf(block: Float64Array): Generator<TraceRow> {
   }
 }
 
-/** The rows of a run of any length: all but the newest block wait in a temporary folder. */
+/** The rows of a run of any length. */
 export class Trace implements Iterable<TraceRow> {
-  private readonly block = new Float64Array(BLOCK_ROWS * FIELDS);
-  private spool?: { readonly folder: string; readonly remove: () => void };
+  private readonly spool = new Spool();
+  private readonly row = new Float64Array(FIELDS);
   length = 0;
 
   add({ stamp, seconds, confidence, ms, fit, used, relocated, pose }: TraceRow): void {
-    const at = (this.length++ % BLOCK_ROWS) * FIELDS;
-    this.block.set([stamp, seconds, confidence, ms, fit, Number(used), Number(relocated)], at);
-    this.block.set(pose ? [...pose.position, ...pose.orientation] : NO_POSE, at + 7);
-    if (this.length % BLOCK_ROWS === 0) writingTo(tmpdir(), () => this.spill());
+    this.row.set([stamp, seconds, confidence, ms, fit, Number(used), Number(relocated)]);
+    this.row.set(pose ? [...pose.position, ...pose.orientation] : NO_POSE, 7);
+    this.spool.add(new Uint8Array(this.row.buffer));
+    this.length++;
   }
 
   *[Symbol.iterator](): Generator<TraceRow> {
-    for (let count = BLOCK_ROWS; this.spool && count <= this.length; count += BLOCK_ROWS)
-      yield* rowsOf(new Float64Array(readFileSync(join(this.spool.folder, `${count}`)).buffer));
-    yield* rowsOf(this.block.subarray(0, (this.length % BLOCK_ROWS) * FIELDS));
+    const { spool } = this;
+    for (let start = 0; start < spool.size; start += BLOCK_BYTES)
+      yield* rowsOf(new Float64Array(spool.read(start, Math.min(spool.size, start + BLOCK_BYTES)).buffer));
   }
 
   close(): void {
-    this.spool?.remove();
+    this.spool.close();
   }
+}
 
-  private spill(): void {
-    if (!this.spool) {
-      const folder = mkdtempSync(join(tmpdir(), 'scanlock-trace-'));
-      this.spool = { folder, remove: markTemporary(folder) };
-    }
-    appendFileSync(join(this.spool.folder, `${this.length}`), new Uint8Array(this.block.buffer));
-  }
+/** The rows of the scans that were used, each with its index among them. */
+export function* usedScans(rows: Iterable<TraceRow>): Generator<[scan: number, row: TraceRow]> {
+  let scan = 0;
+  for (const row of rows) if (row.used) yield [scan++, row];
 }

@@ -3,11 +3,13 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fromGridMessage, fromPoseMessage } from '../../dist/formats/conversions.js';
 import { decodePointCloud2 } from '../../dist/formats/point-cloud2.js';
+import { tumLine } from '../../dist/formats/tum.js';
+import { compose, fromRollPitchYaw, IDENTITY } from '../../dist/geometry/pose.js';
 import { assertClose, assertPoseClose } from '../support/assertions.js';
 import { readBag } from '../support/bag-fixtures.js';
 import { assertRefused, replay } from '../support/commands.js';
 import { AMCL_OFF_METRES, comparedRun, SCANS } from '../support/compared-run.js';
-import { scanlock, scratchFolder } from '../support/environment.js';
+import { saved, scanlock, scratchFolder } from '../support/environment.js';
 import { flatGrid, truePose } from '../support/flat-robot.js';
 
 const metricsIn = (out) => JSON.parse(readFileSync(join(out, 'metrics.json'), 'utf8'));
@@ -76,6 +78,20 @@ describe('scanlock replay, evaluating', () => {
     assert.equal(other, null);
     assert.ok(accuracy.ape.metres.max < 0.04);
     assertClose(reference.alignment.position[0], -AMCL_OFF_METRES, 0.05);
+  });
+
+  it("leaves a reference's height and tilt out of the error on a grid, but not a shift along it", () => {
+    const tilted = { position: [0, 0, 0.3], orientation: fromRollPitchYaw(0.2, 0.1, 0) };
+    const errorWith = (x) => {
+      const lines = Array.from({ length: SCANS }, (_, i) => {
+        const pose = compose({ ...IDENTITY, position: [x, 0, i / 100] }, compose(truePose(i / 10), tilted));
+        return tumLine({ stamp: 50 + i / 10, pose });
+      });
+      return evaluate(plain, '--reference', saved({ 'raised.tum': lines.join('\n') })).accuracy.ape;
+    };
+    const { metres, degrees } = errorWith(0);
+    assert.ok(metres.max < 0.04 && degrees.max < 1);
+    assertClose(errorWith(0.3).metres.rmse, 0.3, 0.03);
   });
 
   it('exits with 2 past a limit, and keeps the results', () => {

@@ -1,18 +1,13 @@
 /* global CanvasRenderingContext2D, document, requestAnimationFrame */
 import assert from 'node:assert/strict';
-import { existsSync, writeFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { IN_CI } from '../../scripts/setup/commands.js';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describeInBrowser } from '../support/browser.js';
 import { replay } from '../support/commands.js';
 import { comparedRun } from '../support/compared-run.js';
-import { describeUnless, scratchFolder } from '../support/environment.js';
+import { scratchFolder } from '../support/environment.js';
 import { truePose } from '../support/flat-robot.js';
 
-const onPath = (name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name));
-const CHROMIUM =
-  process.env.CHROMIUM ?? ['chromium', 'google-chrome', 'chromium-browser'].flatMap(onPath).find(existsSync);
-const WITHOUT_BROWSER = !CHROMIUM && !IN_CI && 'no Chromium is on PATH or named by CHROMIUM';
 const [SCAN_COLOUR, OTHER_COLOUR] = [
   [0x25, 0x63, 0xeb],
   [0xc0, 0x26, 0xd3],
@@ -43,38 +38,9 @@ const pixelsOf = (page, colour) =>
     return { found, onWalls: found.filter((pixel) => ring.some((step) => isWall(pixel + step))).length / found.length };
   }, colour);
 
-describeUnless(WITHOUT_BROWSER, 'report.html in Chromium', () => {
-  let browser, page, faults;
-  before(async () => {
-    assert.ok(CHROMIUM, 'CI needs Chromium');
-    browser = await (
-      await import('playwright-core')
-    ).chromium.launch({ executablePath: CHROMIUM, args: ['--disable-gpu', '--disable-quic'] });
-  });
-  after(() => browser?.close());
-  afterEach(async () => {
-    await page.close();
-    assert.deepEqual(faults, []);
-  });
-
-  async function open({ bag, map }, ...flags) {
-    const url = pathToFileURL(join(replay(bag, map, flags).out, 'report.html')).href;
-    [page, faults] = [await browser.newPage({ offline: true }), []];
-    page.on(
-      'console',
-      (message) =>
-        ['error', 'warning'].includes(message.type()) &&
-        !/willReadFrequently/.test(message.text()) &&
-        faults.push(message.text()),
-    );
-    page.on('pageerror', (error) => faults.push(error.stack));
-    page.on(
-      'request',
-      (request) => request.url() !== url && !request.url().startsWith('data:') && faults.push(request.url()),
-    );
-    await page.goto(url);
-  }
-
+describeInBrowser('report.html in Chromium', (openReport) => {
+  let page;
+  const open = async ({ bag, map }, ...flags) => (page = await openReport(replay(bag, map, flags).out));
   const text = (selector) => page.locator(selector).textContent();
   const titles = () => page.locator('#charts h2').allTextContents();
 

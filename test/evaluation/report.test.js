@@ -47,7 +47,9 @@ describe("the report's data", () => {
       /id="data">(.*?)<\/script>/s.exec(readFileSync(path, 'utf8'))[1],
     );
     assert.deepEqual([Math.max(...timeline.ms), Math.min(...timeline.confidence)], [500, 3]);
-    assert.ok(frames.some(({ stamp }) => stamp === odd / 10) && frames.at(-1).stamp > 0.099 * scans);
+    const kept = new Set(frames.map(({ stamp }) => Math.round(10 * stamp)));
+    for (let scan = odd - 40; scan <= odd + 40; scan++) assert.ok(kept.has(scan), `scan ${scan}`);
+    assert.ok(kept.has(scans - 1) && frames.every(({ points }) => points.length > 500));
     assert.ok(events.some(({ kind }) => kind === 'lost'));
     assert.equal(events.length + eventsLeftOut, scans / 10 + 1);
   });

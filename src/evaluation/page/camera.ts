@@ -1,10 +1,10 @@
 // Which part of the map a canvas shows, and the gestures that change it.
+import { listenForGestures, type Pixel, pixelOf } from './gestures.js';
 
 export type Point = readonly [x: number, y: number, ...rest: number[]];
 
 const PIXELS_PER_METRE = { least: 1e-3, most: 2000 };
 const FIT = { marginPixels: 48, leastMetres: 8 };
-const CLICK_PIXELS = 4;
 
 export function spanOf(points: readonly Point[], axis: number): [low: number, high: number] {
   const values = Float64Array.from(points, (point) => point[axis]).sort();
@@ -15,6 +15,8 @@ export class Camera {
   x = 0;
   y = 0;
   pixelsPerMetre = 1;
+  /** While it is set, zooming keeps the middle where it is. */
+  isFollowing = false;
   /** What was fitted last, until the user moves the view. */
   private fitted?: readonly Point[];
 
@@ -54,34 +56,34 @@ export class Camera {
     this.centre(x + (this.x - x) * shrink, y + (this.y - y) * shrink);
   }
 
-  private placeOf({ offsetX, offsetY }: MouseEvent): Point {
+  private placeOf([left, top]: Pixel): Point {
     const { clientWidth, clientHeight } = this.canvas;
     const { x, y, pixelsPerMetre } = this;
-    return [x + (offsetX - clientWidth / 2) / pixelsPerMetre, y - (offsetY - clientHeight / 2) / pixelsPerMetre];
+    return [x + (left - clientWidth / 2) / pixelsPerMetre, y - (top - clientHeight / 2) / pixelsPerMetre];
+  }
+
+  private pan(from: Pixel, to: Pixel): void {
+    this.centre(this.x + (from[0] - to[0]) / this.pixelsPerMetre, this.y - (from[1] - to[1]) / this.pixelsPerMetre);
   }
 
   private listen(): void {
     const { canvas } = this;
-    let held: { start: PointerEvent; place: Point; dragged: boolean } | undefined;
-    canvas.onpointerdown = (start) => {
-      canvas.setPointerCapture(start.pointerId);
-      held = { start, place: this.placeOf(start), dragged: false };
-    };
-    canvas.onpointermove = (event) => {
-      if (held?.start.pointerId !== event.pointerId) return;
-      held.dragged ||= Math.hypot(event.x - held.start.x, event.y - held.start.y) > CLICK_PIXELS;
-      if (!held.dragged) return;
-      const [x, y] = this.placeOf(event);
-      this.on.drag();
-      this.centre(this.x + held.place[0] - x, this.y + held.place[1] - y);
-    };
-    canvas.onpointerup = () => {
-      if (held && !held.dragged) this.on.click(held.place);
-    };
-    canvas.onlostpointercapture = () => (held = undefined);
+    const zoomAt = (factor: number, at: Pixel): void =>
+      this.zoom(factor, this.isFollowing ? undefined : this.placeOf(at));
+    listenForGestures(canvas, {
+      tap: (at) => this.on.click(this.placeOf(at)),
+      drag: (from, to) => {
+        this.on.drag();
+        this.pan(from, to);
+      },
+      pinch: (factor, from, to) => {
+        zoomAt(factor, from);
+        if (!this.isFollowing) this.pan(from, to);
+      },
+    });
     canvas.onwheel = (event) => {
       event.preventDefault();
-      this.zoom(Math.exp(-event.deltaY / 500), this.placeOf(event));
+      zoomAt(Math.exp(-event.deltaY / 500), pixelOf(canvas, event));
     };
   }
 }

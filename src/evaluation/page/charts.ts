@@ -3,6 +3,7 @@ import uPlot from 'uplot';
 import { COLOURS } from './colours.js';
 import type { Column, ReportData } from './data.js';
 import { byId, element, swatch } from './dom.js';
+import { listenForGestures, TAP_PIXELS } from './gestures.js';
 import { clock, length, milliseconds } from './units.js';
 
 const AXIS: uPlot.Axis = {
@@ -13,6 +14,9 @@ const AXIS: uPlot.Axis = {
   gap: 4,
 };
 const TIME_STEPS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 18000, 86400];
+const LEAST_ZOOM_SECONDS = 0.5;
+/** A spike is too thin to hit. */
+const SNAP_PIXELS = 4;
 
 interface Line {
   readonly name: string;
@@ -31,6 +35,8 @@ interface Chart {
   readonly log?: { readonly least: number; readonly label: (value: number) => string };
   /** Of an axis from 0 to 100. */
   readonly marks?: number[];
+  /** Whether a click goes to the highest value near it. */
+  readonly snaps?: boolean;
 }
 
 function runningMedian(values: Column): Column {
@@ -47,6 +53,7 @@ function chartsOf({ metrics: { reference, other }, timeline, errors, trustedConf
     seconds: errors.seconds,
     lines: [{ name: reference ? 'scanlock' : 'distance', colour: COLOURS.ours, values: errors.ours }],
     format: length,
+    snaps: true,
     log: { least: 1e-4, label: (m) => (m >= 1 ? `${m} m` : m >= 0.01 ? `${100 * m} cm` : `${1000 * m} mm`) },
   };
   if (reference && other)
@@ -94,18 +101,36 @@ function valueAxis({ log, marks }: Chart): { scale: uPlot.Scale; axis: uPlot.Axi
   };
 }
 
+/** The values that no line reaches, which would not show without a dot. */
+const loneIndices = (values: Column): number[] =>
+  values.flatMap((value, i) => (value !== null && (values[i - 1] ?? values[i + 1] ?? null) === null ? i : []));
+
+function secondsClicked(plot: uPlot, { seconds, lines, snaps }: Chart, left: number): number {
+  const [from, clicked, to] = [-SNAP_PIXELS, 0, SNAP_PIXELS].map((pixels) => plot.posToVal(left + pixels, 'x'));
+  let best = { seconds: clicked, value: -Infinity };
+  lines[0].values.forEach((value, i) => {
+    if (snaps && value !== null && value > best.value && seconds[i] >= from && seconds[i] <= to)
+      best = { seconds: seconds[i], value };
+  });
+  return best.seconds;
+}
+
 export class Charts {
   private readonly box = byId('charts');
   private readonly plots: { plot: uPlot; playhead: HTMLElement }[] = [];
+  private readonly duration: number;
   private seconds = 0;
 
   constructor(
     data: ReportData,
     private readonly seek: (seconds: number) => void,
   ) {
-    this.box.title = 'Click to go to a time, drag to zoom, double-click to zoom out';
+    this.box.title = 'Click to go to a time, and drag to zoom';
     const charts = chartsOf(data);
-    for (const chart of charts) this.add(chart, Math.max(data.metrics.seconds, 0.1));
+    this.duration = Math.max(data.metrics.seconds, 0.1);
+    byId('whole-run').onclick = () => this.zoom(0, this.duration);
+    this.box.ondblclick = () => this.zoom(0, this.duration);
+    for (const chart of charts) this.add(chart);
     const resize = (): void => {
       const height = Math.round(Math.max(270, Math.min(600, 0.5 * innerHeight)) / charts.length) - 20;
       for (const { plot } of this.plots) plot.setSize({ width: this.box.clientWidth - 24, height });
@@ -124,7 +149,33 @@ export class Charts {
     }
   }
 
-  private add(chart: Chart, duration: number): void {
+  /** Shows a stretch of the run in every chart. */
+  private zoom(from: number, to: number): void {
+    const span = Math.min(this.duration, Math.max(LEAST_ZOOM_SECONDS, to - from));
+    const min = Math.min(this.duration - span, Math.max(0, (from + to - span) / 2));
+    for (const { plot } of this.plots) plot.setScale('x', { min, max: min + span });
+    byId('whole-run').hidden = span === this.duration;
+  }
+
+  private listen(plot: uPlot, chart: Chart): void {
+    const stretch = (factor: number, fromLeft: number, toLeft: number): void => {
+      const lefts = [0, plot.over.clientWidth].map((edge) => fromLeft + (edge - toLeft) / factor);
+      this.zoom(plot.posToVal(lefts[0], 'x'), plot.posToVal(lefts[1], 'x'));
+    };
+    listenForGestures(plot.over, {
+      tap: ([left]) => this.seek(secondsClicked(plot, chart, left)),
+      drag: ([from], [to], pointerType) => pointerType === 'touch' && stretch(1, from, to),
+      pinch: (factor, [from], [to]) => stretch(factor, from, to),
+    });
+  }
+
+  private zoomToSelection(plot: uPlot): void {
+    const { left, width } = plot.select;
+    if (width >= TAP_PIXELS) this.zoom(plot.posToVal(left, 'x'), plot.posToVal(left + width, 'x'));
+    for (const each of this.plots) each.plot.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
+  }
+
+  private add(chart: Chart): void {
     const { title, seconds, lines, format, log } = chart;
     const readouts = lines.map(() => element('b', ''));
     const keys = lines.map(({ name, colour }, i) => element('span', 'soft', swatch(colour), name, readouts[i]));
@@ -135,16 +186,19 @@ export class Charts {
         readouts[i].textContent = value === null ? '' : ` ${format(value)}`;
       });
     const { scale, axis } = valueAxis(chart);
-    const isWhole = (low: number | null, high: number): boolean =>
-      low === null || low === high || (low === seconds[0] && high === seconds.at(-1));
     const options: uPlot.Options = {
       width: 400,
       height: 100,
       padding: [8, 14, 0, 0],
       legend: { show: false },
-      cursor: { y: false, sync: { key: 'time' } },
+      cursor: {
+        y: false,
+        sync: { key: 'time', filters: { pub: (type) => type === 'mousemove' || type === 'mouseleave' } },
+        drag: { setScale: false, dist: TAP_PIXELS },
+        bind: { dblclick: () => null },
+      },
       scales: {
-        x: { time: false, range: (_, low, high) => (isWhole(low, high) ? [0, duration] : [low, high]) },
+        x: { time: false, auto: false, min: 0, max: this.duration },
         y: scale,
       },
       axes: [
@@ -160,20 +214,28 @@ export class Charts {
       ],
       series: [
         {},
-        ...lines.map(({ colour, spanGaps }) => ({
+        ...lines.map(({ colour, spanGaps, values }) => ({
           stroke: colour,
           width: 1.25,
           spanGaps,
-          points: { size: 4, fill: colour },
+          points: {
+            size: 4,
+            fill: colour,
+            filter: spanGaps ? null : (_: uPlot, __: number, all: boolean) => (all ? null : loneIndices(values)),
+          },
         })),
       ],
-      hooks: { setCursor: [showValues], draw: [() => this.show(this.seconds)] },
+      hooks: {
+        setCursor: [showValues],
+        setSelect: [(plot) => this.zoomToSelection(plot)],
+        draw: [() => this.show(this.seconds)],
+      },
     };
     const columns = lines.map(({ values }) =>
       values.map((value) => (log && value !== null ? Math.max(log.least, value) : value)),
     );
     const plot = new uPlot(options, [seconds, ...columns], this.box);
-    plot.over.onclick = ({ offsetX }) => this.seek(plot.posToVal(offsetX, 'x'));
+    this.listen(plot, chart);
     this.plots.push({ plot, playhead: plot.over.appendChild(element('div', 'playhead')) });
   }
 }

@@ -34,22 +34,26 @@ export interface ErrorSeries {
 export type PathPoint = [x: number, y: number, joined: 0 | 1, seconds: number, confidence: number];
 
 export interface Frame {
+  /** Its index among the scans that were used. */
+  readonly scan: number;
   readonly stamp: number;
   readonly seconds: number;
   readonly state: LocalizerState;
   readonly confidence: number;
   readonly fit?: number;
-  readonly ms: number;
   readonly pose?: PlanarPose;
   readonly hypotheses: PlanarPose[];
   /** Base64 of little-endian int16 x and y in centimetres, about the base and level. */
   readonly points: string;
+  /** This and the error are there only for a scan that the metrics count. */
   readonly reference?: PlanarPose;
   readonly other?: PlanarPose;
   readonly errorMetres?: number;
 }
 
 export interface ReportEvent {
+  /** That of the frame which shows it. */
+  readonly scan: number;
   readonly seconds: number;
   readonly kind: string;
   readonly message: string;
@@ -67,6 +71,8 @@ export interface ReportData {
   readonly paths: Record<'ours' | 'reference' | 'other', PathPoint[]>;
   /** In order of time. */
   readonly frames: Frame[];
+  /** Of so many scans, `frames` has those near events and the worst errors, and one in `stride` of the rest. */
+  readonly thinning: { readonly scans: number; readonly stride: number };
   readonly events: ReportEvent[];
   readonly eventsLeftOut: number;
 }

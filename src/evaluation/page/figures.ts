@@ -4,7 +4,7 @@ import type { Statistics } from '../statistics.js';
 import { COLOURS, CONFIDENCE_COLOURS } from './colours.js';
 import type { Frame, ReportData } from './data.js';
 import { byId, element, swatch } from './dom.js';
-import { clock, count, length, milliseconds, percent } from './units.js';
+import { clock, count, fixed, length, milliseconds, percent } from './units.js';
 
 const NONE = '–';
 const STATISTICS = { median: 'Median', mean: 'Mean', rmse: 'RMSE', std: 'Std. dev.', max: 'Max' };
@@ -70,7 +70,7 @@ function showAccuracy({ accuracy, reference, other }: Metrics): void {
     }),
   );
   const rights = localizers.map(([name, { right, ape }]) => `${name} ${count(right)} of ${count(ape?.pairs ?? 0)}`);
-  const method = `${reference.pairing === 'nearest' ? 'Paired by stamp' : 'Interpolated'}, ${reference.alignment ? '' : 'not '}aligned.`;
+  const method = `${reference.pairing === 'nearest' ? 'Paired by stamp' : 'Interpolated'}, ${reference.alignment ? '' : 'not '}aligned${reference.planar ? ', in x, y and yaw' : ''}.`;
   byId('accuracy').hidden = false;
   byId('accuracy').append(
     element('h2', '', `Against ${reference.source}`),
@@ -117,7 +117,7 @@ export function showReadout({ state, confidence, fit, errorMetres, hypotheses, p
     fit: fit !== undefined && `${(100 * fit).toFixed(0)}%`,
     error: errorMetres !== undefined && length(errorMetres),
     hypotheses: (!pose || hypotheses.length > 1) && String(hypotheses.length),
-    at: pose && `${pose.x.toFixed(2)}, ${pose.y.toFixed(2)}, ${((pose.yaw * 180) / Math.PI).toFixed(0)}°`,
+    at: pose && `${fixed(pose.x, 2)}, ${fixed(pose.y, 2)}, ${fixed((pose.yaw * 180) / Math.PI, 0)}°`,
   };
   byId('readout').replaceChildren(
     element('span', `chip ${state}`, state),

@@ -1,54 +1,29 @@
 // The report's script. It runs in the browser, where only this folder and uPlot can be imported, types aside.
 import { Charts } from './charts.js';
 import type { ReportData } from './data.js';
-import { byId, element } from './dom.js';
+import { byId } from './dom.js';
+import { EventLog } from './event-log.js';
 import { showFigures, showReadout } from './figures.js';
 import { MapView } from './map-view.js';
 import { Player } from './player.js';
-import { clock, count } from './units.js';
 
 const data = JSON.parse(byId('data').textContent) as ReportData;
-const { events, eventsLeftOut } = data;
 
-function seek(seconds: number): void {
+function jump(move: () => void): void {
   player.pause();
-  player.seek(seconds);
+  move();
+  map.reveal();
 }
-
-let clicked = -1;
-const buttons = events.map(({ seconds, kind, message }, index) => {
-  const button = element(
-    'button',
-    '',
-    element('span', 'soft', clock(seconds)),
-    element('span', `chip ${kind}`, kind),
-    message,
-  );
-  button.onclick = () => {
-    clicked = index;
-    seek(seconds);
-  };
-  byId('events').append(element('li', '', button));
-  return button;
-});
-byId('events-title').textContent =
-  `Events (${count(events.length)}${eventsLeftOut > 0 ? `, and ${count(eventsLeftOut)} not listed` : ''})`;
-
-/** Marks the newest event by then or, of several at one time, the one that was clicked. */
-function markEvent(now: number): void {
-  const newest = events.findLastIndex(({ seconds }) => seconds <= now + 1e-3);
-  const marked = events[clicked]?.seconds === events[newest]?.seconds ? clicked : newest;
-  byId('events').querySelector('[aria-current]')?.removeAttribute('aria-current');
-  buttons[marked]?.setAttribute('aria-current', 'true');
-}
+const jumpToTime = (seconds: number): void => jump(() => player.seek(seconds));
 
 showFigures(data);
-const map = new MapView(data, seek);
-const charts = new Charts(data, seek);
+const map = new MapView(data, jumpToTime);
+const charts = new Charts(data, jumpToTime);
+const log = new EventLog(data, ({ scan }) => jump(() => player.goToScan(scan)));
 const player = new Player(data, (frame, seconds) => {
   map.show(frame);
   charts.show(seconds);
   showReadout(frame);
-  markEvent(seconds);
+  log.show(frame.scan);
 });
-seek(data.metrics.firstFixSeconds ?? 0);
+player.seek(data.metrics.firstFixSeconds ?? 0);

@@ -28,7 +28,6 @@ export class MapView {
   private readonly losses: Point[];
   private size = { width: 0, height: 0 };
   private frame?: Frame;
-  private following = false;
   private drawPending = false;
 
   constructor(
@@ -48,7 +47,7 @@ export class MapView {
     byId('fit-path').onclick = () => fit(data.paths.ours);
     byId('zoom-in').onclick = () => camera.zoom(1.5);
     byId('zoom-out').onclick = () => camera.zoom(1 / 1.5);
-    byId('follow').onclick = () => this.follow(!this.following);
+    byId('follow').onclick = () => this.follow(!camera.isFollowing);
     this.image.onload = () => this.drawSoon();
     this.image.src = data.map.url;
     this.losses = data.events
@@ -58,20 +57,23 @@ export class MapView {
     fit(openingView(data));
   }
 
-  /** The view moves if the robot would be out of it. */
   show(frame: Frame): void {
     this.frame = frame;
     const place = placeOf(frame);
-    if (place && this.size.width > 0) {
-      const [x, y] = this.toScreen(place.x, place.y);
-      const hidden = x < 0 || y < 0 || x > this.size.width || y > this.size.height;
-      if (this.following || hidden) this.camera.centre(place.x, place.y);
-    }
+    if (place && this.camera.isFollowing) this.camera.centre(place.x, place.y);
     this.drawSoon();
   }
 
+  /** Moves the view if the robot is out of it. Playing never does, since that would undo the user's pan. */
+  reveal(): void {
+    const place = placeOf(this.frame);
+    if (!place) return;
+    const [x, y] = this.toScreen(place.x, place.y);
+    if (x < 0 || y < 0 || x > this.size.width || y > this.size.height) this.camera.centre(place.x, place.y);
+  }
+
   private follow(on: boolean): void {
-    this.following = on;
+    this.camera.isFollowing = on;
     byId('follow').setAttribute('aria-pressed', String(on));
     if (on && this.frame) this.show(this.frame);
   }

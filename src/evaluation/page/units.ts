@@ -5,6 +5,9 @@ export function length(metres: number): string {
   return metres < 1 ? `${(100 * metres).toFixed(1)} cm` : `${metres.toFixed(2)} m`;
 }
 
+/** What rounds to zero has no sign. */
+export const fixed = (value: number, decimals: number): string => Number(value.toFixed(decimals)).toFixed(decimals);
+
 /** Rounded down, so that 100% means all. */
 export const percent = (share: number): string => `${Math.floor(1000 * share + 1e-9) / 10}%`;
 

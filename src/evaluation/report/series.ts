@@ -1,8 +1,8 @@
 // The report's charts and paths. A long run is cut into stretches that each keep their worst value, so no spike is lost.
-import { IDENTITY, metresBetween, norm, type Pose, subtract, transformPoint, type Vec3 } from '../../geometry/pose.js';
+import { IDENTITY, metresBetween, norm, subtract, transformPoint, type Vec3 } from '../../geometry/pose.js';
 import type { Comparison, Moment } from '../comparison.js';
 import type { ErrorSeries, PathPoint, ReportData, Timeline } from '../page/data.js';
-import type { Trace, TraceRow } from '../trace.js';
+import { type Trace, type TraceRow, usedScans } from '../trace.js';
 import type { Trajectory } from '../trajectory.js';
 
 const MAX_ENTRIES = 15_000;
@@ -14,6 +14,8 @@ export interface Run {
   readonly comparison?: Comparison;
   readonly reference?: Trajectory;
   readonly other?: Trajectory;
+  /** Whether the map is a grid. */
+  readonly planar: boolean;
 }
 
 export const rounded = (value: number, decimals = 3): number => Number(value.toFixed(decimals));
@@ -30,12 +32,7 @@ function* stretchesOf<Item>(items: Iterable<Item>, count: number): Generator<Ite
 
 function worst(values: number[], pick: (a: number, b: number) => number): number | null {
   const known = values.filter(Number.isFinite);
-  return known.length > 0
-    ? rounded(
-        known.reduce((a, b) => pick(a, b)),
-        4,
-      )
-    : null;
+  return known.length > 0 ? Number(known.reduce((a, b) => pick(a, b)).toPrecision(5)) : null;
 }
 
 function* mapped<From, To>(items: Iterable<From>, convert: (item: From) => To | undefined): Generator<To> {
@@ -45,7 +42,7 @@ function* mapped<From, To>(items: Iterable<From>, convert: (item: From) => To | 
   }
 }
 
-const usedRows = (trace: Trace): Iterable<TraceRow> => mapped(trace, (row) => (row.used ? row : undefined));
+const usedRows = (trace: Trace): Iterable<TraceRow> => mapped(usedScans(trace), ([, row]) => row);
 
 function timelineOf(trace: Trace): Timeline {
   const timeline: Timeline = { seconds: [], confidence: [], fit: [], ms: [] };
@@ -59,39 +56,53 @@ function timelineOf(trace: Trace): Timeline {
   return timeline;
 }
 
-type ErrorEntry = Record<keyof ErrorSeries, number>;
+interface ErrorEntry extends Record<keyof ErrorSeries, number> {
+  /** The line must not be drawn over it. */
+  readonly isGap: boolean;
+}
 
-const distance = (a?: Pose, b?: Pose): number => (a && b ? metresBetween(a, b) : NaN);
-const errorAt = (moment?: Moment): number => distance(moment?.estimate, moment?.reference);
+const errorAt = (moment?: Moment): number =>
+  moment?.estimate ? metresBetween(moment.estimate, moment.reference) : NaN;
 
-function errorEntries({ trace, comparison, other }: Run): [entries: Iterable<ErrorEntry>, count: number] {
-  if (comparison) {
-    const { moments, otherMoments } = comparison;
-    const entries = mapped(moments.entries(), ([i, moment]) => ({
-      seconds: moment.seconds,
-      ours: errorAt(moment),
-      other: errorAt(otherMoments?.[i]),
-    }));
-    return [entries, moments.length];
-  }
-  const entries = mapped(other ? usedRows(trace) : [], ({ stamp, seconds, pose }) => {
+/** One for each scan that has an error, and for each time without a pose, whatever the reference has then. */
+function* errorEntries({ trace, comparison, other, planar }: Run): Generator<ErrorEntry> {
+  const [moments, otherMoments] = [comparison?.moments ?? [], comparison?.otherMoments ?? []];
+  const apart = ({ stamp, pose }: TraceRow): number => {
     const otherPose = other?.poseAt(stamp);
-    return otherPose && { seconds, ours: distance(pose, otherPose), other: NaN };
-  });
-  return [entries, trace.length];
+    if (!pose || !otherPose) return NaN;
+    const [x, y, z] = subtract(pose.position, otherPose.position);
+    return Math.hypot(x, y, planar ? 0 : z);
+  };
+  // A pause in the scans that is short beside the spacing of the errors is no gap in their line.
+  const spacing =
+    moments.length > 1 ? (moments[moments.length - 1].seconds - moments[0].seconds) / (moments.length - 1) : 0;
+  let [paired, lastSeconds, lastStep] = [0, 0, Infinity];
+  for (const [scan, row] of usedScans(trace)) {
+    const { seconds } = row;
+    const step = seconds - lastSeconds;
+    if (step > Math.max(BREAK.seconds, BREAK.timesLastStep * lastStep, spacing))
+      yield { seconds: seconds - step / 2, ours: NaN, other: NaN, isGap: true };
+    if (step > 0) [lastSeconds, lastStep] = [seconds, step];
+    const index = moments[paired]?.scan === scan ? paired++ : -1;
+    const [ours, others] = [comparison ? errorAt(moments[index]) : apart(row), errorAt(otherMoments[index])];
+    if (!row.pose || Number.isFinite(ours)) yield { seconds, ours, other: others, isGap: !row.pose };
+  }
 }
 
 function errorsOf(run: Run): ErrorSeries {
   const errors: ErrorSeries = { seconds: [], ours: [], other: [] };
-  for (const entries of stretchesOf(...errorEntries(run))) {
-    errors.seconds.push(rounded(entries[0].seconds));
-    for (const name of ['ours', 'other'] as const)
-      errors[name].push(
-        worst(
-          entries.map((entry) => entry[name]),
-          Math.max,
-        ),
-      );
+  if (!run.comparison && !run.other) return errors;
+  let count = 0;
+  for (const entries = errorEntries(run); !entries.next().done;) count++;
+  for (const entries of stretchesOf(errorEntries(run), count)) {
+    const largest = (name: 'ours' | 'other'): ErrorEntry =>
+      entries.reduce((best, entry) => (entry[name] > best[name] || Number.isNaN(best[name]) ? entry : best));
+    const kept = [largest('ours'), entries.find(({ isGap }) => isGap)];
+    for (const { seconds, ours } of entries.filter((entry) => kept.includes(entry))) {
+      errors.seconds.push(rounded(seconds));
+      errors.ours.push(worst([ours], Math.max));
+      errors.other.push(worst([largest('other').other], Math.max));
+    }
   }
   return errors;
 }
