@@ -36,9 +36,22 @@ export function definitionsOf(type: string, encoding: Encoding): Definition[] {
 }
 
 /** Its messages' typed arrays are views of the bytes, where alignment allows. */
-export function decoderOf(type: string, encoding: Encoding): Decoder {
+export const decoderOf = (type: string, encoding: Encoding): Decoder =>
+  readerOf(definitionsOf(type, encoding), encoding);
+
+/** For a type that lists its `points` one by one: reads how many there are, and no further. */
+export function pointCounterOf(type: string, encoding: Encoding): ((bytes: Uint8Array) => number) | undefined {
+  const [root, ...nested] = definitionsOf(type, encoding);
+  const at = root.definitions.findIndex(({ name, isArray }) => name === 'points' && isArray);
+  if (at < 0) return undefined;
+  const definitions = [...root.definitions.slice(0, at), { name: 'count', type: 'uint32' }];
+  const read = readerOf([{ ...root, definitions }, ...nested], encoding);
+  return (bytes) => (read(bytes) as { count: number }).count;
+}
+
+function readerOf(definitions: Definition[], encoding: Encoding): Decoder {
   const { MessageReader } = encoding === 'cdr' ? ros2 : (require('@foxglove/rosmsg-serialization') as typeof Ros1);
-  const reader: { readMessage: Decoder } = new MessageReader(definitionsOf(type, encoding));
+  const reader: { readMessage: Decoder } = new MessageReader(definitions);
   return (bytes) => reader.readMessage(bytes);
 }
 

@@ -13,14 +13,19 @@ import { CLOUD_NAME } from './map-names.js';
 /** The finite points of a PCD or PLY file, or of a folder of them. Near the frame's origin, `origin` is zero. */
 export async function readCloud(path: string): Promise<Cloud> {
   const tiles = await cloudFiles(path);
+  const builder = new CloudBuilder(await checkedPointCount(path));
+  for (const tile of tiles) await withInputFile(tile, (file) => openCloud(file).readInto(builder));
+  return builder.finish();
+}
+
+/** By the headers alone. Throws past the limit. */
+export async function checkedPointCount(path: string): Promise<number> {
   let count = 0;
-  for (const tile of tiles) count += await withInputFile(tile, (file) => openCloud(file).count);
+  for (const tile of await cloudFiles(path)) count += await withInputFile(tile, (file) => openCloud(file).count);
   if (count > MAX_CLOUD_POINTS) {
     throw new InputError(`${path}: has ${count} points, over the limit of ${MAX_CLOUD_POINTS / 1e6} million`);
   }
-  const builder = new CloudBuilder(count);
-  for (const tile of tiles) await withInputFile(tile, (file) => openCloud(file).readInto(builder));
-  return builder.finish();
+  return count;
 }
 
 /** The files that `readCloud` reads for `path`, in order. */

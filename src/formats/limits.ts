@@ -17,3 +17,6 @@ export const MAX_READ_BYTES = 2 ** 31 - 1;
 export const MAX_SWEEP_SECONDS = 1;
 /** A point farther off is filler for "no point", and might not fit a float32. */
 export const FARTHEST_METRES = 1e9;
+
+export const oversizedScanText = (topic: string, points: number): string =>
+  `a scan on ${topic} has ${points} points, over the limit of ${MAX_SCAN_POINTS / 1e6} million`;

@@ -5,6 +5,7 @@ import fc from 'fast-check';
 import { openBag } from '../../dist/formats/bag/bag.js';
 import { loadZstd } from '../../dist/formats/bag/compression.js';
 import { inTimeOrder } from '../../dist/formats/bag/time-order.js';
+import { encodeMessage } from '../../dist/formats/cdr.js';
 import { assertRefused } from '../support/assertions.js';
 import { cdrString, db3Of, entriesAt, mcapOf, readBag, ros1BagOf, STRING } from '../support/bag-fixtures.js';
 import { saved, seeded } from '../support/environment.js';
@@ -212,6 +213,19 @@ describe('bags', () => {
     bytes.writeUInt32LE(2 ** 30 + 1, bytes.indexOf('zstd') - 16);
     for (const bag of [bytes, bytes.subarray(0, -1)])
       await assertRefused(readBag(saved({ bag })), 'bag', /1073741825 bytes, over the limit of 1 GB/);
+  });
+
+  it('refuses a list of too many points by its count, before it is decoded', async () => {
+    const type = 'sensor_msgs/msg/PointCloud';
+    const empty = encodeMessage(type, {
+      header: { stamp: { sec: 1, nanosec: 0 }, frame_id: '' },
+      points: [],
+      channels: [],
+    });
+    const bytes = Buffer.concat([empty], 12 * 4e6 + 100);
+    bytes.writeUInt32LE(4e6 + 1, empty.length - 8);
+    const bag = saved({ bag: await mcapOf(entriesAt([1]), { type, encode: () => bytes }) });
+    await assertRefused(readBag(bag), 'bag', /\/a has 4000001 points, over the limit of 4 million/);
   });
 
   it('names a file that is missing, empty or of another kind, and a topic that it cannot decode', async () => {

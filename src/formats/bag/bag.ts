@@ -1,12 +1,13 @@
 // Reads a recording as a stream: rosbag2 (MCAP or SQLite; a file, a folder or its metadata.yaml) or a ROS 1 bag.
 import { InputError } from '../../errors.js';
 import type { Log } from '../../log.js';
-import { type Decoder, decoderOf } from '../cdr.js';
+import { type Decoder, decoderOf, type Encoding, pointCounterOf } from '../cdr.js';
 import { causeOf, fileError, quote } from '../files.js';
+import { MAX_SCAN_POINTS, oversizedScanText } from '../limits.js';
 import { findBagFiles } from './bag-files.js';
 import { decompressMessage, isZstd } from './compression.js';
 import { openStorage } from './open-storage.js';
-import { type Channel, type Defer, RecordLimitError, type Storage, type StoredMessage } from './storage.js';
+import { type Channel, type Defer, OverLimitError, type Storage, type StoredMessage } from './storage.js';
 import { inTimeOrder } from './time-order.js';
 
 export interface BagTopic {
@@ -89,7 +90,7 @@ async function openParts(paths: string[], defer: Defer, note: NoteFlaw): Promise
       if (storage.flaw) note(`${path}: ${storage.flaw}`, `reading the ${count} messages that are whole`);
       parts.push({ ...storage, path });
     } catch (error) {
-      if (error instanceof RecordLimitError) throw fileError(path, error);
+      if (error instanceof OverLimitError) throw fileError(path, error);
       failures.push(fileError(path, error));
     }
   }
@@ -107,6 +108,18 @@ function topicsOf(parts: Part[]): BagTopic[] {
   return [...topics.values()];
 }
 
+/** Millions of listed points take seconds to decode, so they are counted first. */
+function boundedDecoder(topic: string, type: string, encoding: Encoding): Decoder {
+  const [decode, countPoints] = [decoderOf(type, encoding), pointCounterOf(type, encoding)];
+  if (!countPoints) return decode;
+  return (bytes) => {
+    const points = countPoints(bytes);
+    // More than the bytes can hold is damage.
+    if (points > MAX_SCAN_POINTS && points < bytes.length) throw new OverLimitError(oversizedScanText(topic, points));
+    return decode(bytes);
+  };
+}
+
 function decodersFor(parts: Part[], topicNames: Set<string>): Map<Channel, Decoder> {
   const decoders = new Map<Channel, Decoder>();
   for (const { path, channels } of parts) {
@@ -114,7 +127,7 @@ function decodersFor(parts: Part[], topicNames: Set<string>): Map<Channel, Decod
       const { topic, type, encoding } = channel;
       try {
         if (encoding !== 'cdr' && encoding !== 'ros1') throw new InputError(`its encoding is ${quote(encoding)}`);
-        decoders.set(channel, decoderOf(type, encoding));
+        decoders.set(channel, boundedDecoder(topic, type, encoding));
       } catch (error) {
         throw new InputError(`${path}: topic ${quote(topic)} cannot be read: ${causeOf(error)}`);
       }
@@ -142,7 +155,7 @@ async function* readMessages(
           try {
             return await block.read(wanted);
           } catch (error) {
-            if (error instanceof RecordLimitError) throw fileError(path, error);
+            if (error instanceof OverLimitError) throw fileError(path, error);
             held.add(`${path}: is damaged (${causeOf(error)})`);
             return [];
           }
@@ -165,7 +178,7 @@ async function* readMessages(
           channel.encoding === 'cdr' && isZstd(own) ? await decompressMessage(own) : own,
         );
       } catch (error) {
-        if (error instanceof RecordLimitError) throw fileError(bagPath, error);
+        if (error instanceof OverLimitError) throw fileError(bagPath, error);
         held.add(`${bagPath}: topic ${quote(channel.topic)} has damaged messages`);
         continue;
       }

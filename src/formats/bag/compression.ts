@@ -7,7 +7,7 @@ import { InputError } from '../../errors.js';
 import { require } from '../commonjs.js';
 import { type InputFile, quote } from '../files.js';
 import { MAX_RECORD_BYTES } from '../limits.js';
-import { RecordLimitError } from './storage.js';
+import { oversizedRecord } from './storage.js';
 
 type Decompress = (packed: Uint8Array, size: number) => Uint8Array;
 
@@ -63,7 +63,7 @@ async function decompress(compression: string, packed: Uint8Array, size: number)
   if (size > packed.length * codec.bestRatio) {
     throw new InputError(`a chunk of ${packed.length} bytes claims to hold ${size}`);
   }
-  if (size > MAX_RECORD_BYTES) throw new RecordLimitError(size);
+  if (size > MAX_RECORD_BYTES) throw oversizedRecord(size);
   const loading = loaded.get(compression) ?? codec.load();
   loaded.set(compression, loading);
   try {

@@ -8,7 +8,8 @@ import {
   type Channel,
   CUT_OFF,
   DAMAGED,
-  RecordLimitError,
+  OverLimitError,
+  oversizedRecord,
   type Storage,
   type StoredMessage,
 } from './storage.js';
@@ -61,7 +62,7 @@ async function readChunk(file: InputFile, format: RecordFormat, offset: number):
   if (record?.kind !== 'chunk') throw new Error('the index points at no chunk');
   const isWhole = offset + record.length <= file.size;
   if (Math.min(record.length, file.size - offset) > MAX_RECORD_BYTES)
-    throw isWhole ? new RecordLimitError(record.length) : new Error('a chunk runs past the end of the file');
+    throw isWhole ? oversizedRecord(record.length) : new Error('a chunk runs past the end of the file');
   return messagesIn(await format.unpack(file.read(offset, record.length)), format, isWhole);
 }
 
@@ -96,7 +97,7 @@ async function walk(file: InputFile, format: RecordFormat): Promise<Storage> {
       }
       if (startSeconds < Infinity) blocks.push(blockOf(startSeconds, read));
     } catch (error) {
-      if (error instanceof RecordLimitError) throw error;
+      if (error instanceof OverLimitError) throw error;
       flaw = DAMAGED;
     }
   };
@@ -108,7 +109,7 @@ async function walk(file: InputFile, format: RecordFormat): Promise<Storage> {
     const record = format.measure((at, length) => file.read(start + at, length));
     const next = start + (record?.length ?? Infinity);
     const inRun = record?.kind === 'content' && next <= file.size;
-    if (inRun && record.length > MAX_RECORD_BYTES) throw new RecordLimitError(record.length);
+    if (inRun && record.length > MAX_RECORD_BYTES) throw oversizedRecord(record.length);
     if (!inRun || start - runStart >= RUN_BYTES) {
       // A power cut can leave the file's end as zeros, which may begin inside the previous message.
       const torn = !record && file.read(start - 1, ZEROS.length).equals(ZEROS);

@@ -38,11 +38,10 @@ export const CUT_OFF = 'is cut off';
 export const DAMAGED = 'is damaged';
 
 /** Unlike damage, which is read around, this refuses the bag. */
-export class RecordLimitError extends InputError {
-  constructor(bytes: number) {
-    super(`has a chunk or message of ${bytes} bytes, over the limit of ${MAX_RECORD_BYTES >> 30} GB`);
-  }
-}
+export class OverLimitError extends InputError {}
+
+export const oversizedRecord = (bytes: number): OverLimitError =>
+  new OverLimitError(`has a chunk or message of ${bytes} bytes, over the limit of ${MAX_RECORD_BYTES >> 30} GB`);
 
 export function ros2TypeName(type: string): string {
   return type === 'tf/tfMessage' ? 'tf2_msgs/msg/TFMessage' : type.replace(/^(\w+)\/(\w+)$/, '$1/msg/$2');

@@ -6,7 +6,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { messageOf } from '../../errors.js';
-import { cloudFiles } from '../../formats/cloud-file.js';
+import { checkedPointCount, cloudFiles } from '../../formats/cloud-file.js';
 import { causeOf, naming, withInputFile } from '../../formats/files.js';
 import { writeFiles } from '../../formats/writing.js';
 import { Arena } from '../../kernels/arena.js';
@@ -37,6 +37,8 @@ export async function throughCache(
   maxBytes = MAX_CACHE_BYTES,
 ): Promise<PreparedMap> {
   const before = await changeTimes(path);
+  // Hashing gigabytes would put off the refusal.
+  await checkedPointCount(path);
   const key = await hashFiles(await cloudFiles(path));
   const entry = join(cacheFolder(), `${key}.pointmap`);
   try {

@@ -1,7 +1,7 @@
 // Chooses a bag's LiDARs: every sensor of one robot that can serve the map, and each once, however many topics it has.
 import { InputError } from '../../errors.js';
 import type { BagTopic } from '../../formats/bag/bag.js';
-import { MAX_SCAN_POINTS } from '../../formats/limits.js';
+import { MAX_SCAN_POINTS, oversizedScanText } from '../../formats/limits.js';
 import { toSeconds } from '../../formats/messages.js';
 import { IDENTITY, metresBetween, radiansBetween, rotate } from '../../geometry/pose.js';
 import { DEGREE } from '../../geometry/scalars.js';
@@ -63,9 +63,7 @@ export interface LidarChoices {
 /** Live, a scan over the limit can only be skipped. A bag with one is refused. */
 export function refuseOversized({ path }: NamedBag, topicName: string, message: LidarMessage): void {
   const points = sizeOf(message);
-  if (points <= MAX_SCAN_POINTS) return;
-  const limit = `${MAX_SCAN_POINTS / 1e6} million`;
-  throw new InputError(`${path}: a scan on ${topicName} has ${points} points, over the limit of ${limit}`);
+  if (points > MAX_SCAN_POINTS) throw new InputError(`${path}: ${oversizedScanText(topicName, points)}`);
 }
 
 /** The survey that follows may unpack many scans. */
