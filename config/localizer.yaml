@@ -19,7 +19,7 @@
     # More LiDARs, each with its own frame on tf:
     # extra_scan_topics: [rear/scan]
 
-    # A map_server YAML, a PCD or PLY file, or a folder of tiles. If empty, the map comes on map_topic.
+    # A map_server YAML, a PCD, PLY, LAS or LAZ file, or a folder of tiles. If empty, the map comes on map_topic.
     map_file: ''
     map_topic: map
     first_map_only: false

@@ -52,7 +52,7 @@ def rviz(context):
 
 def generate_launch_description():
     arguments = [
-        ('map', '', 'A map_server YAML, a PCD or PLY file, or a folder of tiles. If empty, the map topic is used.'),
+        ('map', '', 'A map_server YAML, a PCD, PLY, LAS or LAZ file, or a folder of tiles. If empty, the map topic is used.'),
         ('params_file', os.path.join(CONFIG, 'localizer.yaml'), "The localizer's parameters."),
         ('namespace', '', 'The namespace of every topic, tf included.'),
         ('use_sim_time', '', 'true takes the time from /clock. If empty, the parameter file decides.'),

@@ -1,6 +1,8 @@
 // The options of the commands that play a bag to the localizer.
-import { Option } from 'commander';
-import { InputError } from '../errors.js';
+import { InvalidArgumentError, Option } from 'commander';
+import { InputError, messageOf } from '../errors.js';
+import { readDatum } from '../formats/cloud/autoware.js';
+import { mapFromEarthOf } from '../formats/datum.js';
 import { readParameterFile } from '../formats/parameter-file.js';
 import { fromRollPitchYaw, type Pose } from '../geometry/pose.js';
 import { INITIAL_POSE_FORMS } from '../nodes/localizer/initial-pose.js';
@@ -11,8 +13,9 @@ import type { BagChoices, ReplaySetup } from '../runtime/replay/replay-plan.js';
 import { filePath, numbersLike, scanTopicOption, threadsOption } from './options.js';
 import { stderrLog as log } from './terminal.js';
 
-export interface BagOptions extends Omit<BagChoices, 'scanTopics' | 'mounts'> {
+export interface BagOptions extends Omit<BagChoices, 'scanTopics' | 'mounts' | 'withheldTopics'> {
   readonly initialPose?: number[];
+  readonly datum?: string;
   readonly params?: string;
   readonly threads: number;
   readonly scanTopic?: string[];
@@ -34,6 +37,10 @@ export const bagOptions = (): Option[] => [
   ).argParser((text, earlier: GivenMount[] = []) => [...earlier, parseMount(text)]),
   new Option('--imu-topic <topic>', "the Imu topic, or '' for none"),
   new Option('--odom-topic <topic>', "an Odometry topic to use instead of tf's odometry, or '' for none"),
+  new Option('--gnss-topic <topic>', "a NavSatFix, or a pose on the map, that narrows the search; or '' for none"),
+  new Option('--datum <datum>', 'where the map is on Earth, such as latitude,longitude,yaw or EPSG:32654').argParser(
+    parseDatum,
+  ),
   new Option('--base-frame <frame>', 'the frame whose poses are written or given'),
   new Option('--odom-frame <frame>', "the odometry's frame on tf, or '' for none"),
   threadsOption(),
@@ -47,7 +54,20 @@ function parseMount(text: string): GivenMount {
   return { frame: at < 0 ? undefined : frameName(text.slice(0, at).trim()), baseFromSensor };
 }
 
-export async function readSetup(options: BagOptions): Promise<ReplaySetup> {
+function parseDatum(text: string): string {
+  try {
+    mapFromEarthOf(text);
+  } catch (error) {
+    throw new InvalidArgumentError(`It ${messageOf(error)}.`);
+  }
+  return text;
+}
+
+export async function readSetup(
+  options: BagOptions,
+  mapPath?: string,
+  withheldTopics?: string[],
+): Promise<ReplaySetup> {
   const inFile = options.params ? await readParameterFile(options.params, '/localizer', '/amcl') : {};
   const inFlag = options.initialPose && { set_initial_pose: true, initial_pose: options.initialPose };
   const parameterOverrides = { ...inFile, ...inFlag };
@@ -57,9 +77,10 @@ export async function readSetup(options: BagOptions): Promise<ReplaySetup> {
   } catch (error) {
     throw error instanceof InputError ? new InputError(`${options.params}: ${error.message}`) : error;
   }
+  const map_datum = options.datum ?? (parameters.map_datum || (mapPath && (await readDatum(mapPath))) || '');
   return {
-    parameters,
+    parameters: { ...parameters, map_datum },
     namesInFile: Object.keys(inFile),
-    choices: { ...options, scanTopics: options.scanTopic, mounts: options.mount },
+    choices: { ...options, scanTopics: options.scanTopic, mounts: options.mount, withheldTopics },
   };
 }

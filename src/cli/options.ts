@@ -45,7 +45,7 @@ export const numbersLike =
   };
 
 export const mapOption = (): Option =>
-  new Option('--map <map>', 'a map_server YAML, a PCD or PLY file, or a folder of tiles')
+  new Option('--map <map>', 'a map_server YAML, a PCD, PLY, LAS or LAZ file, or a folder of tiles')
     .argParser(filePath)
     .makeOptionMandatory();
 

@@ -40,7 +40,7 @@ function conclude(evaluation: Evaluation, bagFlaws: readonly string[], options: 
 }
 
 async function run(path: string, options: Options): Promise<void> {
-  const setup = await readSetup(options);
+  const setup = await readSetup(options, options.map, [options.reference ?? [], options.compare ?? []].flat());
   const bag = await openBag(path, { log });
   try {
     const source = { bag, path, log };

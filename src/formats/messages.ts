@@ -124,6 +124,17 @@ export interface Imu {
   linear_acceleration_covariance: Covariance;
 }
 
+export interface NavSatFix {
+  header: Header;
+  /** Below 0 there is no fix. */
+  status: { status: number; service: number };
+  latitude: number;
+  longitude: number;
+  altitude: number;
+  position_covariance: Covariance;
+  position_covariance_type: number;
+}
+
 export interface Odometry {
   header: Header;
   child_frame_id: string;
@@ -166,6 +177,7 @@ export interface Messages {
   'sensor_msgs/msg/Imu': Imu;
   'sensor_msgs/msg/LaserScan': LaserScan;
   'sensor_msgs/msg/MultiEchoLaserScan': MultiEchoLaserScan;
+  'sensor_msgs/msg/NavSatFix': NavSatFix;
   'sensor_msgs/msg/PointCloud': PointCloud;
   'sensor_msgs/msg/PointCloud2': PointCloud2;
   'std_msgs/msg/Bool': { data: boolean };

@@ -89,6 +89,12 @@ export const realOrAuto = (description: string, bounds: Bounds = {}): Parameter<
   check: z.union([z.literal('auto'), anyNumber.pipe(within(bounds)).transform(String)]),
 });
 
+/** Text, which may also be given as a list of numbers. */
+export const textOrNumbers = (fallback: string, description: string): Parameter<string> => ({
+  ...text(fallback, description),
+  check: z.union([anyText, z.array(anyNumber).transform(String)]),
+});
+
 /** A list of numbers, of one of the given lengths if there are any. */
 export const reals = (fallback: number[], description: string, lengths?: readonly number[]): Parameter<number[]> => ({
   type: 'double_array',

@@ -91,7 +91,11 @@ class LiveLocalizer implements BusNode {
       parameters.save_pose_rate > 0 === before.save_pose_rate > 0;
     try {
       if (!isInPlace)
-        await this.restart(parameters, fileMap, !changed.some((name) => /^(base|global)_frame_id|^map_/.test(name)));
+        await this.restart(
+          parameters,
+          fileMap,
+          !changed.some((name) => /^(base|global)_frame_id|^map_(file|topic)/.test(name)),
+        );
       else if (fileMap && fileMap !== oldMap) await this.node.replaceMap(lent(fileMap));
     } catch (error) {
       if (fileMap !== oldMap) await fileMap?.close();

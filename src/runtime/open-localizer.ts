@@ -8,7 +8,7 @@ import { loadPreparedMap } from './maps/map-cache.js';
 import { openSearcher } from './search/searcher.js';
 
 export interface OpenLocalizerOptions extends Omit<LocalizerOptions, 'map'> {
-  /** A map_server YAML, a PCD or PLY file, a folder of tiles, or a map in memory. */
+  /** A map_server YAML, a PCD, PLY, LAS or LAZ file, a folder of tiles, or a map in memory. */
   readonly map: string | MapSource;
   /** For searches in a point map. The default is all cores. */
   readonly threads?: number;

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { readProjector } from '../../dist/formats/cloud/autoware.js';
+import { readDatum } from '../../dist/formats/cloud/autoware.js';
 import { readMap } from '../../dist/formats/map-file.js';
 import { assertClose, assertRefused } from '../support/assertions.js';
 import { dataPath, describeWithData, saved } from '../support/environment.js';
@@ -106,25 +106,22 @@ describe("Autoware's map folder", () => {
     assert.deepEqual(absolutePoints(await readMap(tiled)), [1, 2, 3, 4, 2, 3]);
     const whole = folderWith('', { 'pointcloud_map.pcd': tile(1), 'draft.pcd': tile(9) });
     assert.deepEqual(absolutePoints(await readMap(whole)), [1, 2, 3]);
-    assert.equal(await readProjector(join(whole, 'draft.pcd')), undefined);
+    assert.equal(await readDatum(join(whole, 'draft.pcd')), undefined);
   });
 
-  it('gives its projector', async () => {
+  it('gives its datum', async () => {
     const origin = 'map_origin:\n  latitude: 35.6762 # [deg]\n  longitude: 139.6503\n  altitude: 0.0';
-    for (const [text, projector] of [
-      ['projector_type: local', { type: 'Local' }],
-      ['projector_type: MGRS\nvertical_datum: WGS84\nmgrs_grid: 54SUE', { type: 'MGRS', square: '54SUE' }],
-      [
-        `projector_type: LocalCartesianUTM\n${origin}`,
-        { type: 'LocalCartesianUTM', latitude: 35.6762, longitude: 139.6503 },
-      ],
+    for (const [text, datum] of [
+      ['projector_type: local', undefined],
+      ['projector_type: MGRS\nvertical_datum: WGS84\nmgrs_grid: 54SUE', '54SUE'],
+      [`projector_type: LocalCartesianUTM\n${origin}`, 'UTM 35.6762,139.6503'],
     ])
-      assert.deepEqual(await readProjector(folderWith(text)), projector);
+      assert.deepEqual(await readDatum(folderWith(text)), datum);
     for (const [text, cause] of [
       ['projector_type: UTM', /"UTM", not one of/],
       ['projector_type: MGRS', /mgrs_grid/],
       ['projector_type: TransverseMercator', /latitude and a longitude/],
     ])
-      await assertRefused(readProjector(folderWith(text)), 'map_projector_info.yaml', cause);
+      await assertRefused(readDatum(folderWith(text)), 'map_projector_info.yaml', cause);
   });
 });

@@ -84,3 +84,27 @@ export const imuMessage = (stamp, frame = 'base_link') => ({
   angular_velocity_covariance: new Float64Array(9),
   linear_acceleration_covariance: new Float64Array(9),
 });
+
+export const TWIN_METRES = 300;
+
+/** The flat, and the same again along x. */
+export function twinFlats() {
+  const flat = flatGrid();
+  const shift = TWIN_METRES / CELL_METRES;
+  const width = flat.width + shift;
+  const cells = new Int8Array(width * flat.height).fill(-1);
+  for (let y = 0; y < flat.height; y++)
+    for (const x of [0, shift]) cells.set(flat.cells.subarray(y * flat.width, (y + 1) * flat.width), y * width + x);
+  return { ...flat, width, cells };
+}
+
+/** In the twin, if the map's origin is at 48 N, 11 E. */
+export const fixMessage = (stamp) => ({
+  header: header(stamp, 'gps'),
+  status: { status: 0, service: 1 },
+  latitude: 48.000027,
+  longitude: 11.00402,
+  altitude: 520,
+  position_covariance: new Float64Array(9),
+  position_covariance_type: 0,
+});

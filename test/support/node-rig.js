@@ -16,6 +16,8 @@ const STEP_SECONDS = 0.02;
 const STEPS_PER_SCAN = 5;
 
 const INPUT_TYPES = {
+  gnss_fix: 'sensor_msgs/msg/NavSatFix',
+  gnss_pose: 'geometry_msgs/msg/PoseWithCovarianceStamped',
   imu: 'sensor_msgs/msg/Imu',
   initialpose: 'geometry_msgs/msg/PoseWithCovarianceStamped',
   map: 'nav_msgs/msg/OccupancyGrid',

@@ -48,7 +48,7 @@ function summaryOf(changes: Changes, old: MapSource, map: MapSource): string {
 export async function fromBag(path: string, kind: MapKind, options: MapOptions): Promise<void> {
   const { out, update, threads, resolution = kind === 'grid' ? DEFAULT_CELL_METRES : DEFAULT_SPACING_METRES } = options;
   if (options.initialPose && !update) throw new InputError('--initial-pose is a pose on the map that --update names');
-  const setup = await readSetup(options);
+  const setup = await readSetup(options, update);
   refuseOverwriting(filesWrittenTo(out), [options.params ?? [], options.poses ?? []].flat());
   const old = update ? await readOld(update, kind, out) : undefined;
   const bag = await openBag(path, { log });

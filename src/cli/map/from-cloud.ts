@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { InputError } from '../../errors.js';
 import { cloudFiles, readCloud } from '../../formats/cloud-file.js';
-import { type Projector, readProjector } from '../../formats/cloud/autoware.js';
+import { readDatum } from '../../formats/cloud/autoware.js';
 import { naming } from '../../formats/files.js';
 import { refuseOverwriting } from '../../formats/writing.js';
 import type { Cloud } from '../../geometry/cloud.js';
@@ -22,12 +22,6 @@ const BLOCK_VALUES = 3e6;
 
 const degreesOf = (orientation: Pose['orientation']): number =>
   radiansBetween(IDENTITY, { ...IDENTITY, orientation }) / DEGREE;
-
-function describe(projector: Projector): string {
-  if (projector.type === 'Local') return 'a local frame, with no place on Earth';
-  if (projector.type === 'MGRS') return `the MGRS square ${projector.square}`;
-  return `${projector.type} about ${projector.latitude}, ${projector.longitude}`;
-}
 
 const thinned = ({ origin, points }: Cloud, metres: number): Promise<Cloud> =>
   withProgress('million points', Math.ceil(points.length / BLOCK_VALUES), async (progress) => {
@@ -72,12 +66,13 @@ export async function fromCloud(path: string, kind: MapKind, options: MapOptions
   const { out, resolution } = options;
   refuseOverwriting(filesWrittenTo(out), await cloudFiles(path));
   await refuseJoiningTiles(out, path);
-  const projector = await readProjector(path);
+  const datum = await readDatum(path);
   const given = await readCloud(path);
   if (given.points.length === 0) throw new InputError(`${path}: has no points`);
-  log.info(`Read ${given.points.length / 3} points${projector ? ` in ${describe(projector)}` : ''}.`);
-  if (options.level && projector && projector.type !== 'Local')
+  log.info(`Read ${given.points.length / 3} points.`);
+  if (datum && options.level)
     log.warn('Levelling moves the frame, so the projector file does not hold for the new map.');
+  else if (datum) log.info(`For GNSS fixes on the new map, set map_datum to "${datum}".`);
   const map = await naming(path, async (): Promise<MapSource> => {
     const cloud = options.level ? levelled(given) : given;
     if (kind === 'grid') return gridOf(cloud, options);

@@ -7,20 +7,14 @@ import { parseDecimal } from '../numbers.js';
 
 const POINT_MAP_NAMES = ['pointcloud_map.pcd', 'pointcloud_map'];
 const PROJECTOR_NAME = 'map_projector_info.yaml';
-const ABOUT_ORIGIN = ['LocalCartesian', 'LocalCartesianUTM', 'TransverseMercator'] as const;
-const TYPES = ['Local', 'MGRS', ...ABOUT_ORIGIN] as const;
-
-export type Projector =
-  | { readonly type: 'Local' }
-  | { readonly type: 'MGRS'; readonly square: string }
-  | { readonly type: (typeof ABOUT_ORIGIN)[number]; readonly latitude: number; readonly longitude: number };
+const TYPES = ['Local', 'MGRS', 'LocalCartesian', 'LocalCartesianUTM', 'TransverseMercator'];
 
 /** The file or the folder of tiles, if `folder` is Autoware's. */
 export const autowarePointMap = (folder: string): string | undefined =>
   POINT_MAP_NAMES.map((name) => join(folder, name)).find((path) => existsSync(path));
 
-/** Undefined unless `mapPath` is a folder with a projector file. Angles are in degrees. */
-export async function readProjector(mapPath: string): Promise<Projector | undefined> {
+/** As datum.ts reads it. Undefined unless `mapPath` is a folder with a projector file that places it. */
+export async function readDatum(mapPath: string): Promise<string | undefined> {
   const path = join(mapPath, PROJECTOR_NAME);
   if (!existsSync(path)) return undefined;
   const keys = ((await readYaml(path)) ?? {}) as Record<string, unknown>;
@@ -28,14 +22,15 @@ export async function readProjector(mapPath: string): Promise<Projector | undefi
   const type = TYPES.find((name) => name.toLowerCase() === word('projector_type').toLowerCase());
   if (!type)
     throw new InputError(`${path}: projector_type is ${quote(word('projector_type'))}, not one of ${TYPES.join(', ')}`);
-  if (type === 'Local') return { type };
+  if (type === 'Local') return undefined;
   if (type === 'MGRS') {
     const square = word('mgrs_grid').replaceAll(' ', '').toUpperCase();
-    if (/^\d\d?[A-Z]{3}$/.test(square)) return { type, square };
+    if (/^\d\d?[A-Z]{3}$/.test(square)) return square;
     throw new InputError(`${path}: mgrs_grid is ${quote(square)}, but must be a square such as 54SUE`);
   }
   const origin = (keys.map_origin ?? {}) as Record<string, unknown>;
   const [latitude = NaN, longitude = NaN] = [origin.latitude, origin.longitude].map(parseDecimal);
-  if (Math.abs(latitude) <= 90 && Math.abs(longitude) <= 180) return { type, latitude, longitude };
+  if (Math.abs(latitude) <= 90 && Math.abs(longitude) <= 180)
+    return `${type.endsWith('UTM') ? 'UTM ' : ''}${latitude},${longitude}`;
   throw new InputError(`${path}: map_origin must have a latitude and a longitude, in degrees`);
 }

@@ -3,7 +3,7 @@ import type { Findings, NoPoseCause } from '../../localizer/types.js';
 import type { SensorClock } from './timeline.js';
 
 export interface SensorHealth {
-  readonly kind: 'LiDAR' | 'odometry' | 'IMU';
+  readonly kind: 'LiDAR' | 'odometry' | 'IMU' | 'GNSS';
   /** Its topic, or its frames on tf. */
   readonly name: string;
   readonly messages: number;
@@ -35,7 +35,10 @@ export const CAUSE_TEXTS: Record<NoPoseCause, string> = {
 /** A finding stays the same one while only its figures and its details change. */
 export const kindOf = (finding: string): string => finding.replace(/-?\b\d+(\.\d+)?\b/g, '').split(/[,:] /)[0];
 
-export function sensorHealthOf(kind: SensorHealth['kind'], { name, cadence }: SensorClock): SensorHealth[] {
+export function sensorHealthOf(
+  kind: SensorHealth['kind'],
+  { name, cadence }: Pick<SensorClock, 'name' | 'cadence'>,
+): SensorHealth[] {
   const { messages, rateHz, dropped, gaps, longestGapSeconds } = cadence;
   return messages > 0 ? [{ kind, name, messages, rateHz, dropped, gaps, longestGapSeconds }] : [];
 }

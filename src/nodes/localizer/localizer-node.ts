@@ -9,6 +9,7 @@ import { type Bus, type BusNode, DEFAULT_QOS } from '../bus.js';
 import { checkedPose } from '../checked-pose.js';
 import { frameName } from '../tf-buffer.js';
 import { Diagnostics } from './diagnostics.js';
+import { GnssInputs } from './gnss-inputs.js';
 import { type Health, sensorHealthOf } from './health.js';
 import { initialPoseOf, PARAMETER_COVARIANCE } from './initial-pose.js';
 import { type LocalizerParameters, settingsOf } from './localizer-parameters.js';
@@ -51,6 +52,7 @@ export class LocalizerNode implements BusNode {
   private readonly context: NodeContext;
   private readonly motion: MotionInputs;
   private readonly scans: ScanInputs;
+  private readonly gnss: GnssInputs;
   private readonly mapInput?: MapInput;
   private readonly poses: PoseOutputs;
   private readonly status: StatusOutputs;
@@ -77,6 +79,10 @@ export class LocalizerNode implements BusNode {
       planarMap: () => this.map?.matcher.planar,
       rewound: () => this.onRewound(),
       scan: (scan) => this.onScan(scan),
+    });
+    this.gnss = new GnssInputs(context, {
+      datumOfMap: () => this.map?.datum,
+      fix: (fix) => this.localizer?.addGnss(fix),
     });
     this.poses = new PoseOutputs(context, this.motion);
     this.status = new StatusOutputs(context);
@@ -137,6 +143,7 @@ export class LocalizerNode implements BusNode {
     const { bus } = context;
     this.mapInput?.listen();
     this.motion.listen();
+    this.gnss.listen();
     this.scans.topics.listen();
     context.subscribe('initialpose', 'geometry_msgs/msg/PoseWithCovarianceStamped', DEFAULT_QOS, (pose) =>
       this.onInitialPose(pose),
@@ -291,6 +298,7 @@ export class LocalizerNode implements BusNode {
         ...this.scans.clocks.flatMap((clock) => sensorHealthOf('LiDAR', clock)),
         ...sensorHealthOf('odometry', odometry),
         ...sensorHealthOf('IMU', imu),
+        ...this.gnss.heard.flatMap((input) => sensorHealthOf('GNSS', input)),
       ],
       unused: this.scans.copies(),
       corrected,

@@ -1,4 +1,5 @@
-import { InputError } from '../../errors.js';
+import { InputError, messageOf } from '../../errors.js';
+import { mapFromEarthOf } from '../../formats/datum.js';
 import { DEFAULT_SETTINGS } from '../../localizer/localizer.js';
 import { ACCELERATION_UNITS, type LocalizerSettings, RATE_UNITS, SWEEP_ORDERS } from '../../localizer/types.js';
 import { SEARCH_BACKENDS } from '../../matching/matcher.js';
@@ -13,6 +14,7 @@ import {
   real,
   realOrAuto,
   text,
+  textOrNumbers,
   texts,
 } from '../parameters.js';
 import { frameName } from '../tf-buffer.js';
@@ -36,8 +38,20 @@ const SCHEMA = {
   extra_points_topics: texts([], 'The topics of further 3D LiDARs.'),
   imu_topic: text('imu', 'The Imu input. Empty for none.'),
   odom_topic: text('odom', 'The Odometry input, used while tf has no odometry. Empty for none.'),
+  gnss_pose_topic: text(
+    'gnss_pose',
+    "A GNSS position in the map's frame, as PoseWithCovarianceStamped. Empty for none.",
+  ),
+  gnss_fix_topic: text('gnss_fix', 'A GNSS fix as NavSatFix, which needs a datum. Empty for none.'),
+  map_datum: textOrNumbers(
+    '',
+    "Where the map is on Earth, such as `latitude,longitude,yaw`. If empty, an Autoware map's projector file says.",
+  ),
   map_topic: text('map', 'The OccupancyGrid input.'),
-  map_file: text('', 'A map_server YAML, a PCD or PLY file, or a folder of tiles, used instead of the map topic.'),
+  map_file: text(
+    '',
+    'A map_server YAML, a PCD, PLY, LAS or LAZ file, or a folder of tiles, used instead of the map topic.',
+  ),
   first_map_only: flag(false, 'Whether to ignore every map after the first.'),
   ...INITIAL_POSE_PARAMETERS,
   save_pose_rate: real(0.5, 'Saves of the trusted pose a second, at most. At 0 or below none is saved or read.'),
@@ -74,7 +88,7 @@ export type LocalizerParameters = ParametersOf<typeof LOCALIZER_PARAMETERS>;
 
 /** A change to any other restarts the node's inputs. */
 export const CHANGED_IN_PLACE =
-  /^(tf_broadcast|transform_tolerance|first_map_only|laser_m.._range|m.._height|save_pose_rate|map_file|.*initial_pose.*)$/;
+  /^(tf_broadcast|transform_tolerance|first_map_only|laser_m.._range|m.._height|save_pose_rate|map_file|map_datum|.*initial_pose.*)$/;
 
 /** AMCL's, in Humble and later. They are accepted so that its parameter files load unchanged. */
 const PARTICLE_FILTER_PARAMETERS = `
@@ -110,6 +124,14 @@ function findConflict(parameters: LocalizerParameters): string | undefined {
   return undefined;
 }
 
+function checkDatum(datum: string): void {
+  try {
+    if (datum) mapFromEarthOf(datum);
+  } catch (error) {
+    throw new InputError(`parameter map_datum ${messageOf(error)}`);
+  }
+}
+
 export function readLocalizerParameters(
   bus: Pick<Bus, 'parameterOverrides' | 'declareParameters' | 'log'>,
 ): LocalizerParameters {
@@ -132,5 +154,6 @@ export function readLocalizerParameters(
   };
   const conflict = findConflict(parameters);
   if (conflict) throw new InputError(`parameters ${conflict}`);
+  checkDatum(parameters.map_datum);
   return parameters;
 }

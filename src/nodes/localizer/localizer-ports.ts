@@ -11,6 +11,8 @@ import type { Health } from './health.js';
 export interface NodeMap extends LocalizerMap {
   /** The same for the same map after a restart. */
   readonly key: string;
+  /** Where it is on Earth, if its files say. */
+  readonly datum?: string;
   /** Its surfaces, thinned for display. */
   outline?(): Promise<Cloud>;
   close(): Promise<void>;

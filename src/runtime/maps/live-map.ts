@@ -2,6 +2,7 @@
 import { realpath } from 'node:fs/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
+import { readDatum } from '../../formats/cloud/autoware.js';
 import type { Cloud } from '../../geometry/cloud.js';
 import type { Log } from '../../log.js';
 import type { OccupancyGrid } from '../../map/map-source.js';
@@ -49,8 +50,9 @@ async function openPrepared(
 }
 
 export async function openMapFile(path: string, options: WorkerExecutorOptions): Promise<NodeMap> {
+  const datum = await readDatum(path);
   const prepared = await startMapWorker(options.log).lastCall('prepareFile', path);
-  return openPrepared(prepared, await realpath(path), path, options);
+  return { ...(await openPrepared(prepared, await realpath(path), path, options)), datum };
 }
 
 export async function openMapGrid(grid: OccupancyGrid, key: string, options: WorkerExecutorOptions): Promise<NodeMap> {

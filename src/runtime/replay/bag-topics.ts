@@ -25,6 +25,12 @@ export const oneOf =
 export const LIDAR: Role = { what: 'LiDAR', flag: '--scan-topic', takes: isLidarType };
 export const IMU: Role = { what: 'IMU', flag: '--imu-topic', takes: oneOf('sensor_msgs/msg/Imu') };
 export const ODOMETRY: Role = { what: 'odometry', flag: '--odom-topic', takes: oneOf('nav_msgs/msg/Odometry') };
+export const NAV_SAT_FIX = 'sensor_msgs/msg/NavSatFix';
+export const GNSS: Role = {
+  what: 'GNSS',
+  flag: '--gnss-topic',
+  takes: oneOf(NAV_SAT_FIX, 'geometry_msgs/msg/PoseWithCovarianceStamped'),
+};
 const TOPICS_LISTED = 8;
 
 const absolute = (name: string): string => (name.startsWith('/') ? name : `/${name}`);

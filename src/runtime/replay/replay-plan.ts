@@ -17,13 +17,26 @@ import {
 import { surveyLidars } from './bag-lidars.js';
 import { type GivenMount, placeLidars } from './bag-mounts.js';
 import type { NamedBag, Role } from './bag-topics.js';
-import { candidatesFor, chooseCompanion, findTopic, IMU, LIDAR, namedTopic, ODOMETRY } from './bag-topics.js';
+import {
+  candidatesFor,
+  chooseCompanion,
+  findTopic,
+  GNSS,
+  IMU,
+  LIDAR,
+  namedTopic,
+  NAV_SAT_FIX,
+  ODOMETRY,
+} from './bag-topics.js';
 
 /** What is left out is found in the bag. An empty name turns that input off. */
 export interface BagChoices {
   readonly scanTopics?: readonly string[];
   readonly imuTopic?: string;
   readonly odomTopic?: string;
+  readonly gnssTopic?: string;
+  /** The poses that the run is scored against must not help it. */
+  readonly withheldTopics?: readonly string[];
   readonly baseFrame?: string;
   readonly odomFrame?: string;
   readonly mounts?: readonly GivenMount[];
@@ -42,7 +55,7 @@ export interface ReplayPlan {
   readonly summary: string;
   readonly parameters: LocalizerParameters;
   readonly lidars: readonly BagTopic[];
-  /** The IMU and the odometry, where they are read from topics. */
+  /** The IMU, the odometry and GNSS, where they are read from topics. */
   readonly companions: readonly BagTopic[];
   readonly tfTopics: readonly BagTopic[];
   readonly statics: TransformStamped[];
@@ -91,6 +104,25 @@ async function chooseOdometry(
   return chooseCompanion(source, ODOMETRY, lidars, candidates);
 }
 
+/** Of a bag's many poses only those named for GNSS are taken, and a fix only where the map has a datum. */
+async function chooseGnss(
+  source: NamedBag,
+  lidars: readonly BagTopic[],
+  { parameters: { map_datum, global_frame_id }, choices }: ReplaySetup,
+): Promise<{ gnss?: BagTopic; unused: string[] }> {
+  const [usable, unused]: [BagTopic[], string[]] = [[], []];
+  const withheld = choices.withheldTopics?.map((name) => findTopic(source, GNSS, name));
+  for (const topic of candidatesFor(source, GNSS)) {
+    if (withheld?.includes(topic) || /truth/.test(topic.name)) continue;
+    if (topic.type === NAV_SAT_FIX && !map_datum) unused.push(`${topic.name} needs --datum to place the map on Earth.`);
+    else if (topic.type === NAV_SAT_FIX) usable.push(topic);
+    else if (/gnss|gps/i.test(topic.name) && (await firstMessage(source, topic)).frame === global_frame_id)
+      usable.push(topic);
+  }
+  const gnss = chooseCompanion(source, GNSS, lidars, usable);
+  return { gnss, unused: gnss ? [] : unused };
+}
+
 function findRobot(source: NamedBag, setup: ReplaySetup, tf: TfBuffer, lidarFrame: string): RobotFrames {
   const { choices } = setup;
   const known = [...new Set([...tf.frames(), lidarFrame])];
@@ -137,6 +169,11 @@ export async function planReplay(source: NamedBag, setup: ReplaySetup, planarMap
     if (!choices.baseFrame && childFrame && !tf.chain(base, childFrame)) base = childFrame;
   }
   if (odomTopic !== undefined || odometry) odom = '';
+  const gnssTopic = choices.gnssTopic ?? topicsInFile(GNSS, 'gnss_pose_topic', 'gnss_fix_topic').sort().at(-1);
+  const { gnss, unused } =
+    gnssTopic === undefined
+      ? await chooseGnss(source, lidars, setup)
+      : { gnss: gnssTopic ? namedTopic(source, GNSS, gnssTopic) : undefined, unused: [] };
   const odometryFrom = odometry?.name ?? (odom ? `tf (${odom})` : 'none');
   const scanNames = lidars.map(({ name }) => name).join(' and ');
   const { transforms: mounts, looseFrame } = placeLidars(source.path, tf, base, frames, choices.mounts ?? []);
@@ -165,17 +202,19 @@ export async function planReplay(source: NamedBag, setup: ReplaySetup, planarMap
       extra_points_topics: namesOf(false),
       imu_topic: imu?.name ?? '',
       odom_topic: odometry?.name ?? '',
+      gnss_pose_topic: gnss && gnss.type !== NAV_SAT_FIX ? gnss.name : '',
+      gnss_fix_topic: gnss?.type === NAV_SAT_FIX ? gnss.name : '',
     },
-    summary: `Scans: ${scanNames}. ${framePart}. Odometry: ${odometryFrom}. IMU: ${imu?.name ?? 'none'}.`,
+    summary: `Scans: ${scanNames}. ${framePart}. Odometry: ${odometryFrom}. IMU: ${imu?.name ?? 'none'}.${gnss ? ` GNSS: ${gnss.name}.` : ''}`,
     lidars,
-    companions,
+    companions: gnss ? [...companions, gnss] : companions,
     tfTopics: survey.tfTopics,
     statics: survey.statics,
     mounts,
     givesLidarPose: looseFrame !== undefined,
     unstamped: { topics: unstamped, frames: stuckFrames },
     findings: {
-      unused: survey.unused,
+      unused: [...survey.unused, ...unused],
       corrected: [...unstamped, ...stuckFrames.map((frame) => `tf for ${frame}`)].map(
         (name) => `Stamps on ${name} are zero or stuck, so the bag's log times are used instead.`,
       ),
