@@ -1,5 +1,5 @@
 import type { Pose } from '../geometry/pose.js';
-import { Spool } from './spool.js';
+import { Spool } from '../runtime/spool.js';
 
 /** What is kept of every scan. */
 export interface TraceRow {
@@ -39,7 +39,7 @@ export class Trace implements Iterable<TraceRow> {
   add({ stamp, seconds, confidence, ms, fit, used, relocated, pose }: TraceRow): void {
     this.row.set([stamp, seconds, confidence, ms, fit, Number(used), Number(relocated)]);
     this.row.set(pose ? [...pose.position, ...pose.orientation] : NO_POSE, 7);
-    this.spool.add(new Uint8Array(this.row.buffer));
+    this.spool.add(this.row);
     this.length++;
   }
 

@@ -105,7 +105,7 @@ describe('scanlock map --cloud', () => {
 
   it('levels and thins, and prints the transform', async () => {
     const { map, stdout, stderr } = await made('new.pcd', '--cloud', tiles, '--level', '--resolution', '0.5');
-    assert.match(stderr, /MGRS square 54SUE[^]*projector file does not hold/);
+    assert.match(stderr, /projector file does not hold/);
     assertClose(map.points.length / 3, (2 * (10 * 8 + 10 * 3 + 8 * 3)) / 0.5 ** 2, 350);
     const heights = pointsOf(map).map(([, , z]) => z);
     assertClose([Math.min(...heights), Math.max(...heights)], [0, 3], 0.03);

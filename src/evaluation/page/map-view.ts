@@ -159,9 +159,12 @@ export class MapView {
     this.within(mapFromPicture, magnification, () => {
       this.pen.translate((1 - side) / 2, (1 - side) / 2);
       for (const { colour, pixels } of this.stale) {
-        this.pen.fillStyle = colour;
+        // As one path, so that the wall under them doesn't show in their seams.
+        this.pen.beginPath();
         for (let at = 0; at < pixels.byteLength; at += 4)
-          this.pen.fillRect(pixels.getInt16(at, true), pixels.getInt16(at + 2, true), side, side);
+          this.pen.rect(pixels.getInt16(at, true), pixels.getInt16(at + 2, true), side, side);
+        this.pen.fillStyle = colour;
+        this.pen.fill();
       }
     });
   }

@@ -1,10 +1,7 @@
 // A run's steps and key scans wait in a temporary file, so that memory doesn't grow with the bag's length.
-import { closeSync, mkdtempSync, openSync, readSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { markTemporary, writingTo } from '../../formats/writing.js';
 import type { Pose } from '../../geometry/pose.js';
 import type { Step } from '../../mapping/placing.js';
+import { Spool } from '../spool.js';
 import type { KeyScan } from './key-scans.js';
 
 export interface RunStep extends Step {
@@ -21,31 +18,24 @@ const unpacked = ([x, y, z, qx, qy, qz, qw]: Float64Array): Pose => ({
 });
 
 export class StepSpool implements Iterable<RunStep> {
-  private readonly remove: () => void;
-  private readonly descriptor: number;
-  private bytes = 0;
-
-  constructor() {
-    const folder = writingTo(tmpdir(), () => mkdtempSync(join(tmpdir(), 'scanlock-scans-')));
-    this.remove = markTemporary(folder);
-    this.descriptor = writingTo(tmpdir(), () => openSync(join(folder, 'scans'), 'a+'));
-  }
+  private readonly spool = new Spool();
 
   add({ travelMetres, stretch, localFromBase, mapFromBase, keyScan }: RunStep): void {
     const points = keyScan?.points() ?? new Float32Array();
     const scan = [keyScan?.lidar ?? -1, points.length, ...(keyScan?.sensorPosition ?? [0, 0, 0])];
     const head = Float64Array.of(travelMetres, stretch, ...scan, ...packed(localFromBase), ...packed(mapFromBase));
-    for (const part of [head, points]) writingTo(tmpdir(), () => writeFileSync(this.descriptor, part));
-    this.bytes += head.byteLength + points.byteLength;
+    this.spool.add(head);
+    this.spool.add(points);
   }
 
   *[Symbol.iterator](): Generator<RunStep> {
-    const head = new Float64Array(HEAD_VALUES);
-    for (let at = 0; at < this.bytes;) {
-      const [travelMetres, stretch, lidar, length, x, y, z] = this.read(head, at);
-      const pointsAt = at + head.byteLength;
-      at = pointsAt + length * Float32Array.BYTES_PER_ELEMENT;
-      const points = (): Float32Array => this.read(new Float32Array(length), pointsAt);
+    const { spool } = this;
+    for (let at = 0; at < spool.size;) {
+      const start = at + HEAD_VALUES * Float64Array.BYTES_PER_ELEMENT;
+      const head = new Float64Array(spool.read(at, start).buffer);
+      const [travelMetres, stretch, lidar, length, x, y, z] = head;
+      const end = (at = start + length * Float32Array.BYTES_PER_ELEMENT);
+      const points = (): Float32Array => new Float32Array(spool.read(start, end).buffer);
       yield {
         travelMetres,
         stretch,
@@ -57,12 +47,6 @@ export class StepSpool implements Iterable<RunStep> {
   }
 
   close(): void {
-    closeSync(this.descriptor);
-    this.remove();
-  }
-
-  private read<Values extends NodeJS.ArrayBufferView>(values: Values, at: number): Values {
-    readSync(this.descriptor, values, 0, values.byteLength, at);
-    return values;
+    this.spool.close();
   }
 }
