@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { format, resolveConfig } from 'prettier';
+import { GUARD_PARAMETERS } from '../../dist/nodes/guard/guard-node.js';
 import {
   LOCALIZER_PARAMETERS,
   readLocalizerParameters,
@@ -83,7 +84,7 @@ describe('parameters', () => {
   it('are listed in the manual as the schemas have them', async () => {
     const path = join(ROOT, 'docs/parameters.md');
     const page = readFileSync(path, 'utf8');
-    const tables = [LOCALIZER_PARAMETERS, SIMULATOR_PARAMETERS].map(parameterTable);
+    const tables = [LOCALIZER_PARAMETERS, GUARD_PARAMETERS, SIMULATOR_PARAMETERS].map(parameterTable);
     const filled = page.replace(/^\| Name +\| Default.*(\n\|.*)*/gm, () => tables.shift());
     const current = await format(filled, { ...(await resolveConfig(path)), filepath: path });
     assert.deepEqual(tables, []);
