@@ -19,7 +19,7 @@ import { dataOrSkip, printTable } from './support.js';
 const MAIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
 const SAY_USAGE = `data:text/javascript,process.on('exit', () => console.error(JSON.stringify(process.resourceUsage())))`;
 const PEOPLE = 20;
-/** What is further from every true surface was left by someone. */
+/** What is further from every true surface was left by someone, or put there by an error in the pose. */
 const TRACE_METRES = 0.15;
 
 const { values, positionals } = parseArgs({
@@ -106,7 +106,7 @@ async function restocked(seed, mapOfWorld, name, tour = {}) {
     'right on the old map (%)': coldStart(second, scratch(`old-${name}`))['right (%)'],
     ...coldStart(second, scratch(name)),
     added: added.length / 3,
-    'left by people': apartFrom(added, truly, TRACE_METRES).length,
+    strays: apartFrom(added, truly, TRACE_METRES).length,
     ...cost,
   };
   return { row, first, second };

@@ -49,6 +49,30 @@ describe('on a grid that is out of date or partial, the localizer', () => {
     ]);
   });
 
+  it('follows a corridor that the map bends by 10 degrees, although the fit only falls slowly', async () => {
+    // prettier-ignore
+    const [room, corridor] = [
+      [[-8, -4.2, 0, -4], [-8, 4, 0, 4.2], [-8.2, -4, -8, 4], [-0.2, -4, 0, -1.2], [-0.2, 1.2, 0, 4], [-6, 2, -5, 4], [-3, -4, -2.5, -2]],
+      [[0, -1.4, 24, -1.2], [0, 1.2, 24, 1.4], [24, -1.2, 24.2, 1.2], [3, -1.2, 3.4, -0.9], [7.5, 0.9, 7.9, 1.2], [13, -1.2, 13.4, -0.9]],
+    ];
+    const bend = at(0, 0, Math.PI / 18);
+    const bent = worldOf(corridor).bodies.map((body) => ({
+      ...body,
+      worldFromBody: compose(bend, body.worldFromBody),
+    }));
+    const site = await siteOf(
+      worldOf([...room, ...corridor]),
+      gridOfWorld({ bodies: [...worldOf(room).bodies, ...bent] }),
+    );
+    const { rows } = drive(site, {
+      route: (t) => at(t - 5, 0),
+      seconds: 18,
+      actions: startAt(at(-5, 0)),
+      mapFromWorld: bend,
+    });
+    assertGiven(during(rows, 11), ['tracking'], 0.2);
+  });
+
   it('is not dragged along a corridor by a door that has been shut', async () => {
     const walls = [
       [-3, -1.2, 30, -1],

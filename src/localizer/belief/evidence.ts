@@ -8,6 +8,13 @@ import { LOOK_ALIKE_SCORE, OBSERVATIONS, VANISHED } from './parameters.js';
 export const observationsIn = (patches: number, planar: boolean): number =>
   1 / (1 / (OBSERVATIONS[planar ? 'perPlanarPatch' : 'perSpatialPatch'] * patches) + 1 / OBSERVATIONS.perView);
 
+/** In nats: how far more of the mapped surfaces in view are seen through than may have gone at the true place. */
+export function contradictionOf({ onSurface, throughSurface }: Match['fit'], observations: number): number {
+  const met = onSurface + throughSurface;
+  const pieces = met * observations * VANISHED.piecesPerObservation;
+  return met > 0 ? pieces * divergence(throughSurface / met, VANISHED.share) : 0;
+}
+
 /** In nats, which are 0 for the best place unless the view contradicts it. */
 export class Evidence {
   private readonly runnerUpScore: number;
@@ -22,11 +29,9 @@ export class Evidence {
   }
 
   /** For a track that was followed there, what falls in unknown space counts as it would off the map. */
-  of({ score, fit: { onSurface, throughSurface, unmapped } }: Match, isFollowed = false): number {
-    const met = onSurface + throughSurface;
-    const pieces = met * this.observations * VANISHED.piecesPerObservation;
-    const contradiction = met > 0 ? pieces * divergence(throughSurface / met, VANISHED.share) : 0;
-    return this.ofScore(score + (isFollowed ? unmapped * this.runnerUpScore : 0)) - contradiction;
+  of({ score, fit }: Match, isFollowed = false): number {
+    const excused = score + (isFollowed ? fit.unmapped * this.runnerUpScore : 0);
+    return this.ofScore(excused) - contradictionOf(fit, this.observations);
   }
 
   /** For any place that is not listed. */

@@ -5,6 +5,7 @@ import { leadOver } from '../../matching/divergence.js';
 import type { MapMatcher, Match, PoseWindow } from '../../matching/matcher.js';
 import { GATE_SIGMAS, type Spread } from '../covariance.js';
 import type { LocalScan } from '../motion/lidar-odometry.js';
+import { contradictionOf } from './evidence.js';
 import type { Hypothesis } from './hypothesis.js';
 import { CHANCE_SCORE, DECISIVE_NATS, LOOK_ALIKE_SCORE, WRONG } from './parameters.js';
 import type { Track } from './track.js';
@@ -25,13 +26,14 @@ const LOCKING_SHARE = 0.7;
 export interface Correction {
   /** How much worse it fitted than those before it, in nats. */
   readonly fallNats: number;
-  /** If the track locked on from a wide gate: the chance that it took a likeness, and that gate. */
-  readonly lock?: { readonly chance: number; readonly gate: Spread };
+  /** If the track locked on from a wide gate, or passed over a better match in it: the chance of a mistake, and that gate. */
+  readonly doubt?: { readonly chance: number; readonly gate: Spread };
 }
 
 interface Choice {
   readonly match: Match;
-  readonly rival?: { readonly mapFromBase: Pose; readonly chance: number };
+  /** With its chance if the local motion is as exact as it says, and if it may have slipped. */
+  readonly rival?: { readonly mapFromBase: Pose; readonly chance: number; readonly slipChance: number };
 }
 
 /** As far as refinement reaches. */
@@ -73,14 +75,23 @@ function gainOver({ score, fit }: Match, other: Match, leastScore: number, obser
   return leadOver(score, Math.max(excused, leastScore * (1 - fit.unmapped)), fit.unmapped, observations);
 }
 
+/** In nats, for a match that the track's covariance does not reach: on a stale map the track may be right and fit worse. */
+function slipNatsOf(far: Match, near: Match, observations: number): number {
+  const gain = gainOver(far, near, LOOK_ALIKE_SCORE.nearby, observations);
+  return gain > 0 ? gain + contradictionOf(near.fit, observations) - contradictionOf(far.fit, observations) : 0;
+}
+
 /** Between the match near a track and the best of its whole gate. One that fits better and is passed over is a rival. */
 function choose(track: Track, near: Match, far: Match, observations: number): Choice {
   const nats = gainOver(far, near, CHANCE_SCORE, observations);
   const surprise = track.surpriseAt(far);
   const isLikelier = nats > 0 && nats > (surprise - track.surpriseAt(near)) / 2;
-  if (isLikelier || gainOver(far, near, LOOK_ALIKE_SCORE.nearby, observations) > DECISIVE_NATS) return { match: far };
+  const slipNats = slipNatsOf(far, near, observations);
+  if (isLikelier || slipNats > DECISIVE_NATS) return { match: far };
   if (far.score <= near.score) return { match: near };
-  return { match: near, rival: { mapFromBase: far.mapFromBase, chance: 1 / (1 + Math.exp(surprise / 2 - nats)) } };
+  const chance = 1 / (1 + Math.exp(surprise / 2 - nats));
+  const slipChance = slipNats > 0 ? 1 / (1 + Math.exp(DECISIVE_NATS - slipNats)) : 0;
+  return { match: near, rival: { mapFromBase: far.mapFromBase, chance, slipChance } };
 }
 
 function matchTrack(hypothesis: Hypothesis, { scan, surfels, breakNats }: LocalScan, matcher: MapMatcher): Correction {
@@ -94,7 +105,9 @@ function matchTrack(hypothesis: Hypothesis, { scan, surfels, breakNats }: LocalS
     leadOver(usualScore, Math.max(CHANCE_SCORE, score + fit.unmapped * unmappedScore), 0, observations);
 
   const near = matcher.track(scan, nearOf(track));
-  const gate = gateOf(track, fallOf(near) > DECISIVE_NATS / 2 ? WINDOWS.slipped : WINDOWS.least);
+  // A slip shows as a fall in fit. A map that bends away from the building shows only slowly, as walls seen through.
+  const mayHaveSlipped = fallOf(near) > DECISIVE_NATS / 2 || contradictionOf(near.fit, observations) > 0;
+  const gate = gateOf(track, mayHaveSlipped ? WINDOWS.slipped : WINDOWS.least);
   const isWide = gate.metres > 2 * WINDOWS.least.metres || gate.radians > 2 * WINDOWS.least.radians;
   const { match, rival }: Choice = isWide
     ? choose(track, near, matcher.track(scan, gate), observations)
@@ -102,7 +115,7 @@ function matchTrack(hypothesis: Hypothesis, { scan, surfels, breakNats }: LocalS
   let slipNats = 0;
   track.correct(match, () => {
     const unmoved = matcher.track(scan, { mapFromBase, metres: 0, radians: 0 });
-    return (slipNats = gainOver(match, unmoved, LOOK_ALIKE_SCORE.nearby, observations));
+    return (slipNats = slipNatsOf(match, unmoved, observations));
   });
   // However poorly a rival fits, the track must not narrow so far as to shut it out.
   if (rival) track.allowFor(rival.mapFromBase, rival.chance);
@@ -111,8 +124,10 @@ function matchTrack(hypothesis: Hypothesis, { scan, surfels, breakNats }: LocalS
   const gain = breakNats < DECISIVE_NATS ? USUAL_SCORE_GAIN : 0;
   hypothesis.usualScore = usualScore ? usualScore + gain * (match.score - usualScore) : match.score;
 
+  if (rival?.slipChance && metresBetween(rival.mapFromBase, track.mapFromBase) > WRONG.metres)
+    return { fallNats, doubt: { chance: rival.slipChance, gate } };
   if (slipNats >= DECISIVE_NATS || track.covariance.spread().metres > LOCKING_SHARE * sigmaMetres) return { fallNats };
   const shift = metresBetween(mapFromBase, track.mapFromBase);
   const chance = normalTail((WRONG.metres - shift) / sigmaMetres) + normalTail((WRONG.metres + shift) / sigmaMetres);
-  return { fallNats, lock: { chance, gate } };
+  return { fallNats, doubt: { chance, gate } };
 }

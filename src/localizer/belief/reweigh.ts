@@ -21,10 +21,10 @@ export function reweigh(
   corrections: ReadonlyMap<Hypothesis, Correction>,
 ): void {
   for (const { nearby } of belief.hypotheses) if (nearby) nearby.metres += nearby.radians * local.stepMetres;
-  for (const [hypothesis, { lock }] of corrections) {
+  for (const [hypothesis, { doubt }] of corrections) {
     if (hypothesis.isUnsettled)
       hypothesis.isUnsettled = chanceBeyond(hypothesis.track.covariance.spread()) > UNSEEN_MOVE_ODDS;
-    else if (lock) belief.allowLikeness(hypothesis, lock.chance, lock.gate);
+    else if (doubt) belief.allowLikeness(hypothesis, doubt.chance, doubt.gate);
   }
   const fallNats = (belief.leader && corrections.get(belief.leader)?.fallNats) ?? 0;
   // A fit that holds speaks against a move as a fall speaks for one. Off the map there is neither.
