@@ -46,6 +46,8 @@ export interface Subscription extends Handle {
   publishedTypes(): string[];
   /** How many of its messages arrived, but gave way to newer ones while the node was busy. */
   skipped?(): number;
+  /** Deferred messages don't wake the node, which is cheaper. They come just before its next other message or tick. */
+  defer?(isDeferred: boolean): void;
 }
 
 /** One node's connection to the others: ROS 2, or the same process. Names resolve as in ROS, `~/` included. */

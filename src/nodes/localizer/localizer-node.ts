@@ -63,6 +63,8 @@ export class LocalizerNode implements BusNode {
   private initialPose?: { readonly mapFromBase: Pose; readonly covariance?: Float64Array };
   private latest = { estimate: noEstimate(0), at: 0 };
   private readonly patience = new Patience();
+  /** As of the last tick, since asking the middleware at every IMU sample is dear. */
+  private wantsOdometry = false;
   private clockGapSeconds = 0;
   private activatedAt = 0;
   private ticks = 0;
@@ -78,6 +80,7 @@ export class LocalizerNode implements BusNode {
     this.scans = new ScanInputs(context, this.motion, {
       planarMap: () => this.map?.matcher.planar,
       rewound: () => this.onRewound(),
+      holds: (isHolding) => this.motion.defer(!isHolding && !this.wantsOdometry),
       scan: (scan) => this.onScan(scan),
     });
     this.gnss = new GnssInputs(context, {
@@ -206,8 +209,7 @@ export class LocalizerNode implements BusNode {
   private onImu(sample: ImuSample): void {
     if (!this.localizer) return;
     this.localizer.addImu(sample);
-    if (this.scans.active && this.poses.wantsOdometry)
-      this.poses.publishOdometry(this.localizer.estimateAt(sample.stamp));
+    if (this.scans.active && this.wantsOdometry) this.poses.publishOdometry(this.localizer.estimateAt(sample.stamp));
   }
 
   private onScan({ headerStamp, stamp, sweep, startedMs }: ReceivedScan): void {
@@ -218,7 +220,7 @@ export class LocalizerNode implements BusNode {
       estimate = this.blamed(localizer.addSweep(sweep));
       poseStamp += estimate.stamp - sweep.stamp;
       this.poses.publishScanPose(estimate, poseStamp, map.matcher.planar);
-      if (this.poses.wantsOdometry && !this.motion.hasImuAt(sweep.stamp)) this.poses.publishOdometry(estimate);
+      if (this.wantsOdometry && !this.motion.hasImuAt(sweep.stamp)) this.poses.publishOdometry(estimate);
       // A loss of trust can't wait for the timer.
       if (estimate.state !== this.status.shownState) this.status.publishState(estimate);
       if (this.latest.estimate.stamp > 0) this.patience.add(context.steady.now() - this.latest.at);
@@ -254,6 +256,7 @@ export class LocalizerNode implements BusNode {
     const { steady } = this.context;
     steady.tick(TICK_SECONDS);
     if (!this.scans.active) return;
+    this.wantsOdometry = this.poses.wantsOdometry;
     this.scans.release();
     if (this.status.wantsState) this.status.publishState(this.presentEstimate());
     this.status.publishHypotheses(this.hypotheses);

@@ -3,7 +3,7 @@ import { fromVector3 } from '../../formats/conversions.js';
 import { type Imu, type Odometry, type TFMessage, toSeconds } from '../../formats/messages.js';
 import { compose, type Pose } from '../../geometry/pose.js';
 import type { ImuSample, OdometrySample } from '../../localizer/types.js';
-import { DEFAULT_QOS, LATCHED_QOS, SENSOR_QOS } from '../bus.js';
+import { DEFAULT_QOS, LATCHED_QOS, SENSOR_QOS, type Subscription } from '../bus.js';
 import { checkedPose } from '../checked-pose.js';
 import { PoseHistory } from '../pose-history.js';
 import { frameName } from '../tf-buffer.js';
@@ -15,8 +15,8 @@ import { type SensorClock, SILENT_SECONDS } from './timeline.js';
 export const HOLD_SECONDS = 0.5;
 /** Odometry this close to a scan is carried forward to it: waiting would cost more than it gains. */
 export const CARRY_SECONDS = 0.025;
-/** Deep enough to lose nothing while one slow scan is matched. */
-const QUEUE_DEPTH = 100;
+/** Deep enough to lose nothing between two ticks, or while one slow scan is matched. */
+const QUEUE_DEPTH = 400;
 
 export interface MotionSink {
   imu(sample: ImuSample): void;
@@ -30,6 +30,7 @@ export class MotionInputs {
   private odometry: SampleStream<OdometrySample>;
   /** Once tf has odometry the topic is ignored, since the broadcast transform must continue tf's. */
   private odometryOnTf = false;
+  private readonly inputs: Partial<Record<'tf' | 'imu' | 'odom', Subscription>> = {};
   private newestTfStamp = NaN;
   private topicOdometry?: { readonly frame: string; readonly odomFromBase: PoseHistory };
 
@@ -43,17 +44,25 @@ export class MotionInputs {
   }
 
   listen(): void {
-    const { context } = this;
+    const { context, inputs } = this;
     const sensorQos = { ...SENSOR_QOS, depth: QUEUE_DEPTH };
     context.subscribe('tf_static', 'tf2_msgs/msg/TFMessage', { ...LATCHED_QOS, depth: QUEUE_DEPTH }, (message) =>
       this.onTransforms(message, true),
     );
-    context.subscribe('tf', 'tf2_msgs/msg/TFMessage', { ...DEFAULT_QOS, depth: QUEUE_DEPTH }, (message) =>
+    inputs.tf = context.subscribe('tf', 'tf2_msgs/msg/TFMessage', { ...DEFAULT_QOS, depth: QUEUE_DEPTH }, (message) =>
       this.onTransforms(message, false),
     );
     const { imu_topic, odom_topic } = context.parameters;
-    context.subscribe(imu_topic, 'sensor_msgs/msg/Imu', sensorQos, (message) => this.onImu(message));
-    context.subscribe(odom_topic, 'nav_msgs/msg/Odometry', sensorQos, (message) => this.onOdometry(message));
+    inputs.imu = context.subscribe(imu_topic, 'sensor_msgs/msg/Imu', sensorQos, (message) => this.onImu(message));
+    if (this.odometryOnTf) return;
+    inputs.odom = context.subscribe(odom_topic, 'nav_msgs/msg/Odometry', sensorQos, (message) =>
+      this.onOdometry(message),
+    );
+  }
+
+  /** Unless something waits for them, they are read in batches. */
+  defer(isDeferred: boolean): void {
+    for (const input of Object.values(this.inputs)) input?.defer?.(isDeferred);
   }
 
   /** What puts the odometry's stamps on the timeline. */
@@ -135,6 +144,7 @@ export class MotionInputs {
     this.newestTfStamp = stamp;
     if (!this.odometryOnTf) {
       this.odometryOnTf = true;
+      if (this.inputs.odom) this.context.unsubscribe(this.inputs.odom);
       const { clock, deliveredStamp } = this.odometry;
       timeline.remove(clock);
       this.odometry = this.odometryStream(`tf (${parameters.odom_frame_id} to ${parameters.base_frame_id})`);

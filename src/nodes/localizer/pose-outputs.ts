@@ -1,4 +1,4 @@
-// The pose as others consume it. Nothing is sent while searching: a stale transform is what stops Nav2.
+// The pose as others consume it. Nothing is sent while searching, so that Nav2 plans on no wrong pose.
 import { toPoseMessage, toTransformMessage, toVector3 } from '../../formats/conversions.js';
 import { type Messages, toTime } from '../../formats/messages.js';
 import { compose, flatten, invert, type Pose } from '../../geometry/pose.js';

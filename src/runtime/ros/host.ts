@@ -7,7 +7,7 @@ import { flag, readParameters } from '../../nodes/parameters.js';
 import { overridesFor, readRosArguments } from './arguments.js';
 import { Bond } from './bond.js';
 import { Lifecycle, type LifecycleActions } from './lifecycle.js';
-import { loadRclnodejs, type Rcl, type RclNode } from './rclnodejs.js';
+import { loadRclnodejs, type Rcl, type RclNode, spin } from './rclnodejs.js';
 import { RosBus } from './ros-bus.js';
 
 export const HOST_PARAMETERS = {
@@ -80,16 +80,17 @@ async function start(name: string, createNode: CreateNode): Promise<void> {
   const bond = settings.autostart ? undefined : new Bond(node, bus);
   const lifecycle = new Lifecycle(node, actionsOf(createNode, bus, bond));
 
+  const wake = spin(node);
   let stopping: Promise<never> | undefined;
   const stop = (code: number): Promise<never> =>
     (stopping ??= Promise.race([lifecycle.change('shutdown'), delay(SHUTDOWN_LIMIT_MS)]).then(() => {
+      wake();
       rcl.shutdown();
       process.exit(code);
     }));
   // Ctrl-C arrives twice, from the terminal and from launch.
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => void stop(0));
 
-  node.spin();
   if (settings.autostart && !((await lifecycle.change('configure')) && (await lifecycle.change('activate')))) {
     await stop(1);
   }

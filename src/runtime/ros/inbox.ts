@@ -3,7 +3,7 @@
 import { decodeMessage } from '../../formats/cdr.js';
 import type { Header, Messages, MessageType } from '../../formats/messages.js';
 import { isLidarType } from '../../nodes/lidar-message.js';
-import type { RclNode, RclSubscription } from './rclnodejs.js';
+import { rawTaker, type RclNode, type RclSubscription } from './rclnodejs.js';
 
 interface Queue {
   readonly type: MessageType;
@@ -11,6 +11,11 @@ interface Queue {
   readonly receive: (message: never) => void;
   waiting: Buffer[];
   skipped: number;
+  isDeferred: boolean;
+}
+
+function enqueue(queue: Queue, cdr: Buffer): void {
+  if (queue.waiting.push(cdr) > queue.depth && queue.waiting.shift()) queue.skipped++;
 }
 
 const isSweep = ({ type }: Queue): boolean => isLidarType(type);
@@ -20,12 +25,11 @@ const newestOfEachFrame = (sweeps: { header: Header }[]): unknown[] =>
   sweeps.filter(({ header }, i) => i === sweeps.findLastIndex((other) => other.header.frame_id === header.frame_id));
 
 /** A publisher that outruns this many takes in a row must not hold the event loop. */
-const MOST_ROUNDS = 1000;
+const MOST_TAKES = 1000;
 
 export class Inbox {
   private readonly queues = new Map<RclSubscription, Queue>();
-  /** Those that gave a message in this round of taking. */
-  private givers: RclSubscription[] = [];
+  private readonly take = rawTaker();
   private deliveryDue = false;
 
   constructor(
@@ -38,11 +42,14 @@ export class Inbox {
     { topic, type, qos, depth }: { topic: string; type: Type; qos: unknown; depth: number },
     receive: (message: Messages[Type]) => void,
   ): RclSubscription {
-    const queue: Queue = { type, depth, receive, waiting: [], skipped: 0 };
+    const queue: Queue = { type, depth, receive, waiting: [], skipped: 0, isDeferred: false };
     const subscription = this.node.createSubscription(type, topic, { qos, isRaw: true }, (cdr) => {
-      if (queue.waiting.push(cdr) > depth && queue.waiting.shift()) queue.skipped++;
-      this.givers.push(subscription);
-      if (!this.deliveryDue) this.takeAll();
+      enqueue(queue, cdr);
+      if (this.deliveryDue) return;
+      this.deliveryDue = true;
+      this.takeAll(false);
+      // Inside rclnodejs's callback an exception aborts the process, and promises stay unsettled.
+      setImmediate(() => this.deliver());
     });
     this.queues.set(subscription, queue);
     return subscription;
@@ -56,21 +63,20 @@ export class Inbox {
     if (this.queues.delete(subscription)) this.node.destroySubscription(subscription);
   }
 
-  private takeAll(): void {
-    this.deliveryDue = true;
-    let asked = [...this.queues.keys()];
-    for (let round = 0; asked.length > 0 && round < MOST_ROUNDS; round++) {
-      this.givers = [];
-      this.node.execute(asked.map(({ handle }) => handle));
-      asked = this.givers;
-    }
-    // Inside rclnodejs's callback an exception aborts the process, and promises stay unsettled.
-    setImmediate(() => this.deliver());
+  defer(subscription: RclSubscription, isDeferred: boolean): void {
+    const { node } = this;
+    const queue = this.queues.get(subscription);
+    if (!queue || queue.isDeferred === isDeferred) return;
+    queue.isDeferred = isDeferred;
+    const others = node._subscriptions.filter((other) => other !== subscription);
+    node._subscriptions = isDeferred ? others : [...others, subscription];
+    node.syncHandles();
   }
 
   /** Sweeps go last, so that they find the clock, transforms and motion that came with them. */
-  private deliver(): void {
+  deliver(): void {
     this.deliveryDue = false;
+    this.takeAll(true);
     const due = [...this.queues].filter(([, { waiting }]) => waiting.length > 0);
     for (const [subscription, queue] of due.sort(([, a], [, b]) => Number(isSweep(a)) - Number(isSweep(b)))) {
       const what = `a ${queue.type}`;
@@ -81,6 +87,13 @@ export class Inbox {
       for (const message of kept) {
         if (this.queues.has(subscription)) this.guard(what, () => queue.receive(message as never));
       }
+    }
+  }
+
+  private takeAll(deferred: boolean): void {
+    for (const [subscription, queue] of this.queues) {
+      if (queue.isDeferred !== deferred) continue;
+      for (let count = 0, cdr; count < MOST_TAKES && (cdr = this.take(subscription)); count++) enqueue(queue, cdr);
     }
   }
 }

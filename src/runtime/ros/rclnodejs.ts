@@ -7,6 +7,8 @@ import { require } from '../../formats/commonjs.js';
 import { causeOf } from '../../formats/files.js';
 import type { Log } from '../../log.js';
 
+const LONGEST_WAIT_MS = 1000;
+
 export interface RclPublisher {
   readonly subscriptionCount: number;
   /** A Buffer goes out as it is, as CDR. */
@@ -27,6 +29,8 @@ export interface RclEndpoint {
 
 export interface RclNode {
   readonly _timeSource: { detachNode(): void };
+  /** Those that are waited for, as of the last `syncHandles`. */
+  _subscriptions: RclSubscription[];
   readonly _services: { readonly serviceName: string }[];
   name(): string;
   getFullyQualifiedName(): string;
@@ -46,9 +50,9 @@ export interface RclNode {
   setParameters(parameters: unknown[]): void;
   declareParameters(parameters: unknown[], descriptors: unknown[]): void;
   undeclareParameter(name: string): void;
-  /** Takes one message from each of these subscriptions that has one. */
-  execute(handles: unknown[]): void;
-  spin(): void;
+  createGuardCondition(callback: () => void): { trigger(): void };
+  syncHandles(): void;
+  spin(timeoutMs: number): void;
 }
 
 export interface Rcl {
@@ -70,11 +74,36 @@ export const hasRosPackage = (name: string): boolean =>
     .split(delimiter)
     .some((prefix) => prefix !== '' && existsSync(join(prefix, 'share/ament_index/resource_index/packages', name)));
 
+const addon = (): { rclTakeRaw(handle: unknown): Buffer | undefined } =>
+  require(require.resolve('rclnodejs/package.json').replace(/package\.json$/, 'build/Release/rclnodejs.node')) as never;
+
+/** Gives a function that takes a subscription's next message, if it has one. */
+export function rawTaker(): (subscription: RclSubscription) => Buffer | undefined {
+  const native = addon();
+  return ({ handle }) => native.rclTakeRaw(handle);
+}
+
+/**
+ * rclnodejs's thread holds a lock while it waits, so by default it wakes every 10 ms to let subscriptions change. Here
+ * it is woken for that instead. Returns a function that wakes it.
+ */
+export function spin(node: RclNode): () => void {
+  const alarm = node.createGuardCondition(() => {});
+  const syncHandles = node.syncHandles.bind(node);
+  const wakeAndSync = (): void => {
+    alarm.trigger();
+    syncHandles();
+  };
+  Object.defineProperty(node, 'syncHandles', { value: wakeAndSync });
+  node.spin(LONGEST_WAIT_MS);
+  return () => alarm.trigger();
+}
+
 export function loadRclnodejs(): Rcl {
   // When its addon fails to load, rclnodejs deletes it and starts a build, so that must not be tried in vain.
   if (!hasRosPackage('rcl')) throw new InputError('ROS 2 is not sourced: run `source install/setup.bash` first');
   try {
-    require(require.resolve('rclnodejs/package.json').replace(/package\.json$/, 'build/Release/rclnodejs.node'));
+    addon();
   } catch (error) {
     const cause = causeOf(error);
     throw new InputError(`rclnodejs is not built for this ROS 2 (${cause}): run \`colcon build\` again`);

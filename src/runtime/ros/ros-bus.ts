@@ -43,7 +43,7 @@ export class RosBus implements Bus {
     this.simulatedSeconds = 0;
     this.subscribe('/clock', 'rosgraph_msgs/msg/Clock', CLOCK_QOS, ({ clock }) => {
       this.simulatedSeconds = toSeconds(clock);
-    });
+    }).defer?.(true);
   }
 
   now(): number {
@@ -63,8 +63,17 @@ export class RosBus implements Bus {
   }
 
   timer(periodSeconds: number, tick: () => void): Handle {
-    const timer = setInterval(() => this.guard('a timer', tick), periodSeconds * 1000);
-    return { close: () => clearInterval(timer) };
+    const timer = setInterval(() => {
+      this.inbox.deliver();
+      if (isOpen) this.guard('a timer', tick);
+    }, periodSeconds * 1000);
+    let isOpen = true;
+    return {
+      close() {
+        clearInterval(timer);
+        isOpen = false;
+      },
+    };
   }
 
   publisher<Type extends MessageType>(topic: string, type: Type, qos: Qos): Publisher<Messages[Type]> {
@@ -101,6 +110,7 @@ export class RosBus implements Bus {
         }),
       publishedTypes: () => this.node.getPublishersInfoByTopic(resolved).map(({ topic_type }) => topic_type),
       skipped: () => this.inbox.skippedOf(subscription),
+      defer: (isDeferred) => this.inbox.defer(subscription, isDeferred),
       close: () => this.inbox.close(subscription),
     };
   }
