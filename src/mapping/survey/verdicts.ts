@@ -45,7 +45,9 @@ export function judge(
     }
     // Where most hits were on something that moved, the rest were too.
     if (lead <= 0 || hits[voxel] < RIDGE_SHARE * most) return Verdict.None;
-    if (last - first + 1 < Math.min(LEAST_VIEWS, viewCount)) return Verdict.None;
+    // From its own hits, since someone who passes is seen on one side of it before, and on the other after.
+    const views = Math.max(last - firstHit[voxel], lastHit[voxel] - first) + 1;
+    if (views < Math.min(LEAST_VIEWS, viewCount)) return Verdict.None;
     return isKnown || isOffLimits?.(centroids[3 * voxel], centroids[3 * voxel + 1]) ? Verdict.Known : Verdict.Added;
   });
 }
