@@ -1,4 +1,4 @@
-import { between, compose, interpolate, type Pose, type StampedPose } from '../../geometry/pose.js';
+import { between, compose, flatten, interpolate, type Pose, type StampedPose } from '../../geometry/pose.js';
 import { countLeading } from '../../geometry/scalars.js';
 import type { LocalScan } from '../../localizer/motion/lidar-odometry.js';
 import type { ScanRecord } from '../../nodes/localizer/localizer-ports.js';
@@ -22,14 +22,17 @@ export class GivenPoses {
   constructor(private readonly poses: PoseList) {}
 
   /** By the newest pose since the scan before, if there is one. */
-  poseOf(record: ScanRecord, { stamp, localFromBase }: LocalScan, followsLast: boolean): Pose | undefined {
+  poseOf(record: ScanRecord, { stamp, localFromBase, planar }: LocalScan, followsLast: boolean): Pose | undefined {
     const { last } = this;
     const given = this.ownPose(record) ?? this.newestPose(stamp);
     this.last = { stamp, localFromBase, headerStamp: record.stamp };
-    if (!given || Math.abs(given.stamp - stamp) <= SAME_TIME_SECONDS) return given?.pose;
+    if (!given) return undefined;
+    // A 3D SLAM's heights and tilts would share out the evidence for one cell of a grid among many voxels.
+    const pose = planar ? flatten(given.pose) : given.pose;
+    if (Math.abs(given.stamp - stamp) <= SAME_TIME_SECONDS) return pose;
     if (!last || !followsLast || given.stamp < last.stamp - SAME_TIME_SECONDS || stamp <= last.stamp) return undefined;
     const then = interpolate(last.localFromBase, localFromBase, (given.stamp - last.stamp) / (stamp - last.stamp));
-    return compose(given.pose, between(then, localFromBase));
+    return compose(pose, between(then, localFromBase));
   }
 
   /** A lone pose with a scan's stamp was matched from that scan, so it takes any correction of the scan's time. */
