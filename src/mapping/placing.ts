@@ -3,6 +3,8 @@ import { between, compose, interpolate, metresBetween, type Pose, radiansBetween
 
 /** Past this, the motion between two known poses is not what happened, and no scan between them can be placed. */
 const MOST_MISCLOSURE = { metres: 0.5, radians: 0.1 };
+/** Long enough for a wrong frame or scale to pass that, and too short for drift to. */
+const SPAN_METRES = 5;
 
 /** A moment of a run. */
 export interface Step {
@@ -27,6 +29,30 @@ const isKnown = <S extends Step>(step: S): step is Placed<S> => step.mapFromBase
 
 const carried = (from: Placed<Step>, to: Step): Pose =>
   compose(from.mapFromBase, between(from.localFromBase, to.localFromBase));
+
+function closes(from: Placed<Step>, to: Placed<Step>): boolean {
+  const reached = carried(from, to);
+  return (
+    metresBetween(reached, to.mapFromBase) <= MOST_MISCLOSURE.metres &&
+    radiansBetween(reached, to.mapFromBase) <= MOST_MISCLOSURE.radians
+  );
+}
+
+/** Of the spans between known poses, the share that the robot's own motion does not join. */
+export function misclosedShare(steps: Iterable<Step>): number {
+  let from: Placed<Step> | undefined;
+  let [spans, misclosed] = [0, 0];
+  for (const step of steps) {
+    if (!isKnown(step)) continue;
+    if (from?.stretch === step.stretch) {
+      if (step.travelMetres - from.travelMetres < SPAN_METRES) continue;
+      spans++;
+      if (!closes(from, step)) misclosed++;
+    }
+    from = step;
+  }
+  return misclosed / Math.max(1, spans);
+}
 
 /** The steps that can be placed, in order. Only those since the last known pose are held. */
 export function* place<S extends Step>(steps: Iterable<S>, reach: Reach): Generator<Placed<S>> {
@@ -54,9 +80,7 @@ const beside = <S extends Step>(known: Placed<S>, steps: S[], metres: number): P
 
 /** The misclosure is spread over the steps. */
 function bridged<S extends Step>(from: Placed<S>, steps: S[], to: Placed<S>): Placed<S>[] {
-  const reached = carried(from, to);
-  if (metresBetween(reached, to.mapFromBase) > MOST_MISCLOSURE.metres) return [];
-  if (radiansBetween(reached, to.mapFromBase) > MOST_MISCLOSURE.radians) return [];
+  if (!closes(from, to)) return [];
   return steps.map((step, i) => ({
     ...step,
     mapFromBase: interpolate(carried(from, step), carried(to, step), (i + 1) / (steps.length + 1)),

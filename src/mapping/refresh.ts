@@ -5,6 +5,7 @@ import { spacingOf } from '../map/point-map.js';
 import { type Changes, changesOf } from './changes.js';
 import { refreshGrid, siteOfGrid } from './refresh-grid.js';
 import { refreshPoints, siteOfPoints } from './refresh-points.js';
+import type { Agreement } from './survey/evidence.js';
 import type { Site } from './survey/site.js';
 import { survey } from './survey/survey.js';
 import type { Views } from './view.js';
@@ -32,11 +33,11 @@ export async function refresh(
   old: MapSource,
   voxelMetres: number,
   views: Views,
-): Promise<{ map: MapSource; changes: Changes }> {
+): Promise<{ map: MapSource; changes: Changes; agreement: Agreement }> {
   const site = siteOf(old, voxelMetres);
   const found = await survey(site, views);
   const map = old.kind === 'grid' ? await refreshGrid(old, site, found, views) : refreshPoints(old, found);
-  return { map, changes: changesOf(site, found) };
+  return { map, changes: changesOf(site, found), agreement: found.agreement };
 }
 
 /** What `refresh` would change. */

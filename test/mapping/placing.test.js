@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { Trajectory } from '../../dist/evaluation/trajectory.js';
 import { compose, fromPlanar } from '../../dist/geometry/pose.js';
-import { place } from '../../dist/mapping/placing.js';
+import { misclosedShare, place } from '../../dist/mapping/placing.js';
 import { GivenPoses } from '../../dist/runtime/mapping/given-poses.js';
 import { assertPoseClose } from '../support/assertions.js';
 import { seeded } from '../support/environment.js';
@@ -37,6 +37,12 @@ describe('placing scans', () => {
     const placed = [...place(steps({ 0: 0, 4: 0.4 }), EVERYWHERE)];
     for (const i of [1, 2, 3]) assertPoseClose(placed[i].mapFromBase, shifted(0.1 * i, truePose(i)), 1e-9);
     assert.deepEqual(placedOf(steps({ 1: 0, 7: 2 }), EVERYWHERE), [0, 1, 7, 8, 9]);
+  });
+
+  it('tells how much of a run disagrees with its known poses, but not over a break', () => {
+    const offBy = (perMetre) => Object.fromEntries(Array.from({ length: 10 }, (_, i) => [i, perMetre * i]));
+    const runs = [steps(offBy(0.02)), steps(offBy(0.3)), steps({ 0: 0, 9: 3 }, (i) => Math.floor(i / 4)), steps({})];
+    assert.deepEqual(runs.map(misclosedShare), [0, 1, 0, 0]);
   });
 
   it('carries a pose no further than its reach, and over no break', () => {

@@ -115,6 +115,15 @@ describe('a refreshed grid', () => {
     );
   });
 
+  it('tells poses that are off from the run of another building', async () => {
+    const agreementOf = async (views) => (await refreshed(old, views)).agreement;
+    const views = run(() => [...ROOM, ...gone]);
+    assertClose(Object.values(await agreementOf(views)), [1, 0], 0.02);
+    const late = views.map((view, i) => ({ ...view, mapFromSensor: fromPlanar({ ...poseAt(i), yaw: i / 5 }) }));
+    assert.ok((await agreementOf(late)).steady < 0.3);
+    assertClose(Object.values(await agreementOf(run(() => rectangle(-6, -5, 6, 5)))), [1, 1], 0.02);
+  });
+
   it('keeps a painted keep-out zone, and a wall from which nothing comes back', async () => {
     const cells = old.cells.slice();
     const cellAt = (x, y) =>

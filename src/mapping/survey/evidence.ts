@@ -11,6 +11,14 @@ const NO_RETURN_WEIGHT = 0.5;
 /** Of views that a true surface may give too, and that tell only against what was hit more rarely. */
 const DOUBT_WEIGHT = { betweenBeams: 0.25, other: 0.05 };
 
+/** Wrong poses leave no surface, since each view looks through those of the others. So a map alone doesn't show them. */
+export interface Agreement {
+  /** Of the hits, the share on what stayed in place. */
+  readonly steady: number;
+  /** Of the old map's surfaces that were hit or looked through, the share that has gone. */
+  readonly gone: number;
+}
+
 export class Evidence {
   /** How many views had a return in it, and the numbers of the first and the last of them. */
   readonly hits: Uint32Array;
@@ -60,6 +68,19 @@ export class Evidence {
     if (this.isMapped[voxel]) return this.passesSince[voxel] >= decisive || this.passes[voxel] >= decisive + 2 * hits;
     const away = Math.max(this.passesBefore[voxel], this.passesSince[voxel]);
     return away >= decisive || this.passes[voxel] >= MOST_PASSES_PER_HIT * hits;
+  }
+
+  agreement(): Agreement {
+    let [allHits, steadyHits, judged, gone] = [0, 0, 0, 0];
+    this.hits.forEach((hits, voxel) => {
+      const isAbsent = this.isAbsent(voxel);
+      allHits += hits;
+      if (!isAbsent) steadyHits += hits;
+      if (!this.isMapped[voxel]) return;
+      if (isAbsent || hits > 0) judged++;
+      if (isAbsent) gone++;
+    });
+    return { steady: steadyHits / Math.max(1, allHits), gone: gone / Math.max(1, judged) };
   }
 
   private weigh(voxel: number, weight: number): void {

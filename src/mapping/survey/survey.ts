@@ -3,7 +3,7 @@ import { invert, toRotationMatrix } from '../../geometry/pose.js';
 import { CellBox } from '../cells.js';
 import type { Views } from '../view.js';
 import { Voxels } from '../voxels.js';
-import { Evidence } from './evidence.js';
+import { type Agreement, Evidence } from './evidence.js';
 import { FieldOfView, RangeImage, Sight } from './range-image.js';
 import { MOST_RANGE_METRES, onSite, type Site, type SiteView } from './site.js';
 import { TILE_RADIUS_METRES, Tiles } from './tiles.js';
@@ -16,6 +16,7 @@ export interface Survey {
   /** All that the views hit, and the old map's surfaces within their range. */
   readonly voxels: Voxels;
   readonly verdicts: Uint8Array;
+  readonly agreement: Agreement;
   /** Round where the sensor has been, in voxels. */
   readonly pathBox: CellBox;
 }
@@ -28,7 +29,7 @@ export async function survey(site: Site, views: Views): Promise<Survey> {
   let count = 0;
   for await (const view of views()) surveyor.weigh(view.lidar, onSite(site, view), count++, evidence);
   const { voxels, pathBox } = surveyor;
-  return { voxels, pathBox, verdicts: judge(site, voxels, evidence, count) };
+  return { voxels, pathBox, verdicts: judge(site, voxels, evidence, count), agreement: evidence.agreement() };
 }
 
 class Surveyor {

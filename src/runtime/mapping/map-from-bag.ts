@@ -2,10 +2,12 @@
 import { setImmediate } from 'node:timers/promises';
 import { InputError } from '../../errors.js';
 import { naming } from '../../formats/files.js';
+import { VANISHED } from '../../localizer/belief/parameters.js';
 import type { MapSource } from '../../map/map-source.js';
 import type { Changes } from '../../mapping/changes.js';
 import { emptyMap, passesFor, refresh } from '../../mapping/refresh.js';
 import { findMisclosure, longestUnbroken, type Misclosure } from '../../mapping/revisits.js';
+import type { Agreement } from '../../mapping/survey/evidence.js';
 import type { View } from '../../mapping/view.js';
 import type { PreparedMap } from '../../matching/prepared-map.js';
 import type { NamedBag } from '../replay/bag-topics.js';
@@ -72,6 +74,7 @@ export async function mapFromBag(options: BagMapOptions): Promise<{ map: MapSour
     const made = await stage('views', passesFor(kind) * count, (advance) =>
       naming(source.path, () => refresh(start, voxelMetres, () => paced(views(), advance))),
     );
+    checkAgreement(made.agreement, poses ? run.misclosedShare() : 0, options);
     if (!old && made.changes.added.points.length === 0)
       throw new InputError(`${source.path}: its scans show no surface that stays in place`);
     const misclosure = local && (await findMisclosure(local, options));
@@ -79,6 +82,31 @@ export async function mapFromBag(options: BagMapOptions): Promise<{ map: MapSour
     return made;
   } finally {
     run.close();
+  }
+}
+
+/** Each sign has an innocent cause too: a crowd, a corridor that misleads local motion, or a site that has changed. */
+function checkAgreement({ steady, gone }: Agreement, misclosed: number, { source, old, poses }: BagMapOptions): void {
+  const percent = (share: number): string => `${Math.round(100 * share)}%`;
+  const isSmeared = steady < 1 / 2;
+  if (misclosed > 1 / 2) {
+    const message =
+      `${poses?.source}: disagrees with the scans' own motion over ${percent(misclosed)} of the run. ` +
+      "The poses must be the base's, in metres and on the bag's clock, with qw last in a file.";
+    if (isSmeared) throw new InputError(message);
+    source.log.warn(message);
+  }
+  if (isSmeared) {
+    source.log.warn(
+      `Only ${percent(steady)} of the returns lie on surfaces that stay in place, so walls may be missing from the map. ` +
+        'Poses that are off or late do this, as do a crowd, too fine a resolution, and a base that tilts.',
+    );
+  }
+  if (old && gone > VANISHED.share) {
+    source.log.warn(
+      `Beams pass through ${percent(gone)} of the old surfaces in view, so the run may not be where it was placed on ` +
+        `${old.path}. Look at the changes before you use the new map.`,
+    );
   }
 }
 
@@ -91,8 +119,11 @@ async function* paced(views: Iterable<View>, advance: () => void): AsyncIterable
   }
 }
 
-function whyNonePlaced({ stamps }: MappingRun, { old, poses }: BagMapOptions): string {
-  if (old) return `was never localized on ${old.path}; check the map, or say where the run starts with --initial-pose`;
+function whyNonePlaced({ stamps }: MappingRun, { old, poses, plan }: BagMapOptions): string {
+  const hint = plan.parameters.set_initial_pose
+    ? ' and the initial pose'
+    : ', or say where the run starts with --initial-pose';
+  if (old) return `was never localized on ${old.path}; check the map${hint}`;
   return `no pose of ${poses?.source} falls among its scans, from ${stamps.first.toFixed(2)} to ${stamps.last.toFixed(2)} s`;
 }
 

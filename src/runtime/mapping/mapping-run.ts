@@ -1,7 +1,7 @@
 // Watches a replay, and then gives its key scans as views on the map.
 import type { Pose } from '../../geometry/pose.js';
 import type { LocalScan } from '../../localizer/motion/lidar-odometry.js';
-import { place, type Reach } from '../../mapping/placing.js';
+import { misclosedShare, place, type Reach } from '../../mapping/placing.js';
 import type { View } from '../../mapping/view.js';
 import type { ScanRecord } from '../../nodes/localizer/localizer-ports.js';
 import { type KeyScans, viewOf } from './key-scans.js';
@@ -59,6 +59,10 @@ export class MappingRun {
     for (const { keyScan, mapFromBase, stretch } of place(this.spool, this.source.reach))
       if (keyScan) (stretches[stretch] ??= []).push(viewOf(keyScan, mapFromBase));
     return stretches.filter(Boolean);
+  }
+
+  misclosedShare(): number {
+    return misclosedShare(this.spool);
   }
 
   close(): void {
