@@ -4,13 +4,14 @@ import { dirname, join } from 'node:path';
 import { decode } from 'fast-png';
 import { readMap, writeMap } from '../../dist/formats/map-file.js';
 import { transformPoints } from '../../dist/geometry/cloud.js';
-import { fromRollPitchYaw, IDENTITY, transformPoint } from '../../dist/geometry/pose.js';
+import { compose, fromRollPitchYaw, IDENTITY, transformPoint } from '../../dist/geometry/pose.js';
 import { pointMapOfWorld } from '../../dist/sim/mapping.js';
 import { assertClose } from '../support/assertions.js';
 import { assertRefused } from '../support/commands.js';
 import { comparedRun } from '../support/compared-run.js';
 import { saved, scanlock, scratchFolder } from '../support/environment.js';
-import { flatGrid, truePose } from '../support/flat-robot.js';
+import { bagOf, SCAN, START, TF } from '../support/flat-bags.js';
+import { flatGrid, odometryPose, scanMessage, tfMessage, truePose } from '../support/flat-robot.js';
 import { ROOM_OBJ } from '../support/room.js';
 import { loadWorld, obstacleCentres, pointsOf, valueAt } from '../support/worlds.js';
 
@@ -46,6 +47,61 @@ describe('scanlock map --bag', () => {
     const { map, stderr } = await made('new.yaml', '--bag', run.bag);
     assertIsFlat(map, truePose(0));
     assert.doesNotMatch(stderr, /warning/);
+  });
+
+  describe('with a pose for each scan', () => {
+    // Fast, so that a short bag goes far enough to be held against its poses.
+    const SPEED = 3;
+    const SCANS = 40;
+    let bag;
+    before(async () => {
+      bag = await bagOf(
+        (t, stamp) => [
+          ['/tf', TF, tfMessage(stamp, 'odom', 'base_link', odometryPose(SPEED * t))],
+          ['/scan', SCAN, scanMessage(truePose(SPEED * t), stamp, { frame: 'base_link' })],
+        ],
+        SCANS,
+      );
+    });
+    // On a cell's very edge, rounding would choose a wall's cell.
+    const mapFromFlat = { ...IDENTITY, position: [0.02, 0.02, 0] };
+    const posesFile = (change) => {
+      const line = (_, i) => {
+        const { position, orientation } = change(compose(mapFromFlat, truePose((SPEED * i) / 10)), i);
+        return [START + i / 10, ...position, ...orientation].join(' ');
+      };
+      return saved({ 'slam.tum': Array.from({ length: SCANS }, line).join('\n') });
+    };
+
+    it('builds the same grid whatever their heights and tilts', async () => {
+      const wobbling = ({ position: [x, y], orientation }, i) =>
+        compose({ position: [x, y, i / 10], orientation }, { ...IDENTITY, orientation: fromRollPitchYaw(0.05, 0, 0) });
+      const flat = await made(
+        'new.yaml',
+        '--bag',
+        bag,
+        '--poses',
+        posesFile((pose) => pose),
+      );
+      assert.doesNotMatch(flat.stderr, /warning/);
+      assert.deepEqual((await made('new.yaml', '--bag', bag, '--poses', posesFile(wobbling))).map, flat.map);
+    });
+
+    it('refuses poses that are not of the scans', () => {
+      const wFirst = posesFile(({ position, orientation: [x, y, z, w] }) => ({ position, orientation: [w, x, y, z] }));
+      const folder = scratchFolder();
+      const { status, stderr } = scanlock(['map', '--bag', bag, '--poses', wFirst, '--out', join(folder, 'new.yaml')]);
+      assert.match(stderr, /slam\.tum: disagrees with the scans' own motion/);
+      assert.deepEqual([status, readdirSync(folder)], [1, []]);
+    });
+  });
+
+  it('writes no map where its picture cannot be written', () => {
+    const folder = scratchFolder();
+    mkdirSync(join(folder, 'new.changes.png'));
+    const flags = ['--bag', run.bag, '--update', run.map, '--out', join(folder, 'new.yaml')];
+    assertRefused(['map', ...flags], /new\.changes\.png: cannot be written/);
+    assert.deepEqual(readdirSync(folder), ['new.changes.png']);
   });
 
   it('refreshes a grid in its frame, and says and draws what changed', async () => {
@@ -121,5 +177,13 @@ describe('scanlock map --cloud', () => {
     assert.equal(status, 1);
     assert.match(stderr, /tilted by 18 degrees.*--level/);
     assertRefused(['map', '--cloud', tiles, '--out', join(tiles, 'thin.pcd')], /would become a tile/);
+  });
+
+  it("writes beside Autoware's one point map, but not over its projector file", async () => {
+    const projector = saved({ 'map_projector_info.yaml': 'projector_type: Local' });
+    const site = dirname(projector);
+    await writeMap(join(site, 'pointcloud_map.pcd'), await readMap(tiles));
+    assert.equal(scanlock(['map', '--cloud', site, '--out', join(site, 'thin.pcd')]).status, 0);
+    assertRefused(['map', '--cloud', site, '--level', '--out', projector], /it is an input/);
   });
 });

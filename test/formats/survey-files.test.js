@@ -109,6 +109,11 @@ describe("Autoware's map folder", () => {
     assert.equal(await readDatum(join(whole, 'draft.pcd')), undefined);
   });
 
+  it('gives its datum to the point map in it', async () => {
+    const folder = folderWith('projector_type: MGRS\nmgrs_grid: 54SUE', { 'pointcloud_map.pcd/a.pcd': tile(1) });
+    assert.equal(await readDatum(join(folder, 'pointcloud_map.pcd/')), '54SUE');
+  });
+
   it('gives its datum', async () => {
     const origin = 'map_origin:\n  latitude: 35.6762 # [deg]\n  longitude: 139.6503\n  altitude: 0.0';
     for (const [text, datum] of [

@@ -16,7 +16,15 @@ import { planReplay, type ReplayPlan } from '../../runtime/replay/replay-plan.js
 import { DEFAULT_CELL_METRES, DEFAULT_SPACING_METRES } from '../../sim/mapping.js';
 import { readSetup } from '../bag-options.js';
 import { stderrLog as log, withProgress } from '../terminal.js';
-import { filesOfMap, filesWrittenTo, type MapKind, type MapOptions, refuseJoiningTiles, saveMap } from './output.js';
+import {
+  checkWritable,
+  filesOfMap,
+  filesWrittenTo,
+  type MapKind,
+  type MapOptions,
+  refuseJoiningTiles,
+  saveMap,
+} from './output.js';
 
 const pictureWrittenWith = (out: string): string => out.replace(/\.\w+$/, '.changes.png');
 
@@ -26,7 +34,6 @@ async function readOld(path: string, kind: MapKind, out: string): Promise<BagMap
     const ending = map.kind === 'grid' ? '.yaml' : '.pcd; --cloud can then cut a grid from it';
     throw new InputError(`${out}: a refreshed map is of the old one's kind, so --out must end in ${ending}`);
   }
-  refuseOverwriting([...filesWrittenTo(out), pictureWrittenWith(out)], await filesOfMap(path));
   await refuseJoiningTiles(out, path);
   return { path, map, prepared: await loadPreparedMap(path, { log }) };
 }
@@ -49,11 +56,16 @@ export async function fromBag(path: string, kind: MapKind, options: MapOptions):
   const { out, update, threads, resolution = kind === 'grid' ? DEFAULT_CELL_METRES : DEFAULT_SPACING_METRES } = options;
   if (options.initialPose && !update) throw new InputError('--initial-pose is a pose on the map that --update names');
   const setup = await readSetup(options, update);
-  refuseOverwriting(filesWrittenTo(out), [options.params ?? [], options.poses ?? []].flat());
+  const outputs = [...filesWrittenTo(out), ...(update ? [pictureWrittenWith(out)] : [])];
+  refuseOverwriting(
+    outputs,
+    [options.params ?? [], options.poses ?? [], update ? await filesOfMap(update) : []].flat(),
+  );
+  checkWritable(outputs);
   const old = update ? await readOld(update, kind, out) : undefined;
   const bag = await openBag(path, { log });
   try {
-    refuseOverwriting(filesWrittenTo(out), [path, join(path, 'metadata.yaml'), ...bag.files]);
+    refuseOverwriting(outputs, [path, join(path, 'metadata.yaml'), ...bag.files]);
     const source = { bag, path, log };
     const plan = await planReplay(source, setup, kind === 'grid');
     const { map, changes } = await mapFromBag({
@@ -66,11 +78,14 @@ export async function fromBag(path: string, kind: MapKind, options: MapOptions):
       poses: options.poses ? await readPoses(options.poses, source, plan) : undefined,
       stage: (unit, total, work) => withProgress(unit, total, (progress) => work(() => progress.advance())),
     });
+    if (!old) return await saveMap(out, map);
+    const picture = changePicture(map, changes);
     await saveMap(out, map);
-    if (!old) return;
-    writeFiles({ [pictureWrittenWith(out)]: changePicture(map, changes) });
+    writeFiles({ [pictureWrittenWith(out)]: picture });
     console.log(summaryOf(changes, old.map, map));
     log.info(`${pictureWrittenWith(out)} shows what was added in blue, and what was cleared in red.`);
+    const datum = setup.parameters.map_datum;
+    if (datum) log.info(`For GNSS fixes on the new map, set map_datum to "${datum}".`);
   } finally {
     await bag.close();
   }

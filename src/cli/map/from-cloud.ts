@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { InputError } from '../../errors.js';
-import { cloudFiles, readCloud } from '../../formats/cloud-file.js';
+import { readCloud } from '../../formats/cloud-file.js';
 import { readDatum } from '../../formats/cloud/autoware.js';
 import { naming } from '../../formats/files.js';
 import { refuseOverwriting } from '../../formats/writing.js';
@@ -14,7 +14,15 @@ import { level } from '../../mapping/convert/level.js';
 import { Voxels } from '../../mapping/voxels.js';
 import { DEFAULT_CELL_METRES, DEFAULT_LASER_HEIGHT_METRES } from '../../sim/mapping.js';
 import { stderrLog as log, withProgress } from '../terminal.js';
-import { filesWrittenTo, type MapKind, type MapOptions, refuseJoiningTiles, saveMap } from './output.js';
+import {
+  checkWritable,
+  filesOfCloud,
+  filesWrittenTo,
+  type MapKind,
+  type MapOptions,
+  refuseJoiningTiles,
+  saveMap,
+} from './output.js';
 
 /** Past this, a grid in the cloud's own x and y is a percent too short, and its ground too steep to follow. */
 const MOST_TILT_DEGREES = 8;
@@ -64,7 +72,8 @@ async function gridOf(whole: Cloud, { resolution, height, level: isLevel }: MapO
 
 export async function fromCloud(path: string, kind: MapKind, options: MapOptions): Promise<void> {
   const { out, resolution } = options;
-  refuseOverwriting(filesWrittenTo(out), await cloudFiles(path));
+  refuseOverwriting(filesWrittenTo(out), await filesOfCloud(path));
+  checkWritable(filesWrittenTo(out));
   await refuseJoiningTiles(out, path);
   const datum = await readDatum(path);
   const given = await readCloud(path);

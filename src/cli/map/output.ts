@@ -1,11 +1,14 @@
 // What the forms of `scanlock map` share.
-import { dirname } from 'node:path';
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import { InputError } from '../../errors.js';
 import { cloudFiles } from '../../formats/cloud-file.js';
+import { autowarePointMap, projectorFileOf } from '../../formats/cloud/autoware.js';
+import { isFolder } from '../../formats/files.js';
 import { imageReadBy, imageWrittenWith } from '../../formats/grid/grid-file.js';
 import { writeMap } from '../../formats/map-file.js';
 import { GRID_NAME } from '../../formats/map-names.js';
-import { isSameFile } from '../../formats/writing.js';
+import { isSameFile, writingTo } from '../../formats/writing.js';
 import type { MapSource } from '../../map/map-source.js';
 import type { BagOptions } from '../bag-options.js';
 import { stderrLog } from '../terminal.js';
@@ -28,13 +31,30 @@ export interface MapOptions extends BagOptions {
 export const filesWrittenTo = (out: string): string[] => (GRID_NAME.test(out) ? [out, imageWrittenWith(out)] : [out]);
 
 export const filesOfMap = async (path: string): Promise<string[]> =>
-  GRID_NAME.test(path) ? [path, await imageReadBy(path)] : cloudFiles(path);
+  GRID_NAME.test(path) ? [path, await imageReadBy(path)] : filesOfCloud(path);
+
+export const filesOfCloud = async (path: string): Promise<string[]> => [
+  ...(await cloudFiles(path)),
+  projectorFileOf(path),
+];
+
+/** Before the long work, and so that no file is written where another of them can't be. */
+export function checkWritable(paths: readonly string[]): void {
+  for (const path of paths) {
+    writingTo(path, () => {
+      if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) throw new InputError('is not a regular file');
+      let folder = dirname(resolve(path));
+      while (!existsSync(folder)) folder = dirname(folder);
+      if (!statSync(folder).isDirectory()) throw new InputError(`${folder} is not a folder`);
+      accessSync(folder, constants.W_OK);
+    });
+  }
+}
 
 /** A point map among a folder's tiles would be read as one more of them. */
 export async function refuseJoiningTiles(out: string, mapPath: string): Promise<void> {
-  if (GRID_NAME.test(out)) return;
-  const [tile] = await cloudFiles(mapPath);
-  if (tile !== mapPath && isSameFile(dirname(out), dirname(tile)))
+  if (GRID_NAME.test(out) || !(await isFolder(mapPath))) return;
+  if (isSameFile(dirname(out), autowarePointMap(mapPath) ?? mapPath))
     throw new InputError(`${out}: it would become a tile of ${mapPath}; choose another --out`);
 }
 

@@ -1,6 +1,6 @@
 // Autoware's map folder: the point map, whole or in tiles, and a projector file that says where its frame is on Earth.
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { InputError } from '../../errors.js';
 import { quote, readYaml } from '../files.js';
 import { parseDecimal } from '../numbers.js';
@@ -13,9 +13,13 @@ const TYPES = ['Local', 'MGRS', 'LocalCartesian', 'LocalCartesianUTM', 'Transver
 export const autowarePointMap = (folder: string): string | undefined =>
   POINT_MAP_NAMES.map((name) => join(folder, name)).find((path) => existsSync(path));
 
-/** As datum.ts reads it. Undefined unless `mapPath` is a folder with a projector file that places it. */
+/** Where it would be, for Autoware's folder or for the point map in it. */
+export const projectorFileOf = (mapPath: string): string =>
+  join(mapPath, POINT_MAP_NAMES.includes(basename(resolve(mapPath))) ? '..' : '.', PROJECTOR_NAME);
+
+/** As datum.ts reads it. Undefined unless the map has a projector file that places it. */
 export async function readDatum(mapPath: string): Promise<string | undefined> {
-  const path = join(mapPath, PROJECTOR_NAME);
+  const path = projectorFileOf(mapPath);
   if (!existsSync(path)) return undefined;
   const keys = ((await readYaml(path)) ?? {}) as Record<string, unknown>;
   const word = (key: string): string => (typeof keys[key] === 'string' ? keys[key].trim() : '');
