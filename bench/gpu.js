@@ -1,11 +1,14 @@
 // The 3D search on WebGPU beside the CPU, on the same scans. Each `--side` is a town's side in metres.
+// `--batches` also times single batches.
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { isDeepStrictEqual, parseArgs } from 'node:util';
+import { Arena } from '../dist/kernels/arena.js';
 import { preparePointMap } from '../dist/map/point-map.js';
 import { probeDevice } from '../dist/runtime/devices/probe.js';
 import { loadPreparedMap } from '../dist/runtime/maps/map-cache.js';
 import { locate } from '../dist/runtime/replay/locate.js';
+import { GpuBatches } from '../dist/runtime/search/gpu/gpu-batches.js';
 import { openSearcher } from '../dist/runtime/search/searcher.js';
 import { Lidar, sweepPoints } from '../dist/sim/lidar.js';
 import { LIDAR_PRESETS } from '../dist/sim/lidar-presets.js';
@@ -14,7 +17,10 @@ import { dataOrSkip, printTable, quantile } from './support.js';
 
 const TOWN_SCANS = 20;
 const THREADS = [...new Set([1, 4, availableParallelism()])].filter((count) => count <= availableParallelism());
-const { values } = parseArgs({ options: { side: { type: 'string', multiple: true, default: ['316', '1000'] } } });
+const BATCH_WORDS = [0, 1000, 2000, 4000, 8000, 16_000, 32_000];
+const { values } = parseArgs({
+  options: { side: { type: 'string', multiple: true, default: ['316', '1000'] }, batches: { type: 'boolean' } },
+});
 const log = { info() {}, warn: assertNoFallback, error: console.error };
 
 async function timeSearches(map, queries, options) {
@@ -30,6 +36,45 @@ async function timeSearches(map, queries, options) {
   }
   await searcher.close();
   return { results, startSeconds, ms: [0.5, 0.95].map((q) => Number(quantile(times, q).toPrecision(3))).join(', ') };
+}
+
+/** The size and time of every batch of the searches, on so many threads or on `gpu`. */
+async function timeBatches(map, queries, threads, gpu) {
+  const { matcher, close } = await openSearcher(map, { threads, backend: 'cpu', log });
+  const batches = [];
+  for (const { scan, request } of queries) {
+    const searching = matcher.search({ ...scan }, request);
+    for (let step = searching.next(); !step.done;) {
+      const { patches, job } = step.value;
+      const startedMs = performance.now();
+      const result = await (gpu ?? matcher.pool).run(step.value);
+      batches.push({ words: (patches.length / 3) * job.yawCount, ms: performance.now() - startedMs });
+      step = searching.next(result);
+    }
+  }
+  await close();
+  return batches;
+}
+
+/** Mean times by the batch's size, which is what `auto` goes by. */
+async function compareBatches(name, map, queries) {
+  const columns = {};
+  for (const threads of THREADS) columns[`CPU x ${threads}`] = await timeBatches(map, queries, threads);
+  const gpu = new GpuBatches(new Arena(map.memory), map.tiers);
+  await gpu.open();
+  columns.WebGPU = await timeBatches(map, queries, 1, gpu);
+  await gpu.close();
+  const rows = BATCH_WORDS.map((least, i) => {
+    const fits = ({ words }) => words >= least && words < (BATCH_WORDS[i + 1] ?? Infinity);
+    const count = columns.WebGPU.filter(fits).length;
+    const meanMs = (batches) => batches.filter(fits).reduce((sum, { ms }) => sum + ms, 0) / count;
+    const times = Object.entries(columns).map(([column, batches]) => [column, meanMs(batches)]);
+    return { 'patches x yaws, from': least, batches: count, ...Object.fromEntries(times) };
+  });
+  printTable(
+    `Batches in ${name}: mean, ms`,
+    rows.filter(({ batches }) => batches > 0),
+  );
 }
 
 /** `ask` puts its scans to the searcher that it is given, which also warms up. */
@@ -48,6 +93,7 @@ async function compare(name, map, ask) {
   }
   const { ms, results, startSeconds } = await timeSearches(map, queries, { threads: 1, backend: 'gpu' });
   const same = queries.filter(({ result }, i) => isDeepStrictEqual(results[i], result)).length;
+  if (values.batches) await compareBatches(name, map, queries);
   return { ...row, WebGPU: ms, 'its start, s': startSeconds, 'same result': `${same} of ${queries.length}` };
 }
 
