@@ -80,7 +80,6 @@ export class LocalizerNode implements BusNode {
     this.scans = new ScanInputs(context, this.motion, {
       planarMap: () => this.map?.matcher.planar,
       rewound: () => this.onRewound(),
-      holds: (isHolding) => this.motion.defer(!isHolding && !this.wantsOdometry),
       scan: (scan) => this.onScan(scan),
     });
     this.gnss = new GnssInputs(context, {
@@ -257,6 +256,7 @@ export class LocalizerNode implements BusNode {
     steady.tick(TICK_SECONDS);
     if (!this.scans.active) return;
     this.wantsOdometry = this.poses.wantsOdometry;
+    this.motion.relax(this.wantsOdometry);
     this.scans.release();
     if (this.status.wantsState) this.status.publishState(this.presentEstimate());
     this.status.publishHypotheses(this.hypotheses);

@@ -17,6 +17,7 @@ export const HOLD_SECONDS = 0.5;
 export const CARRY_SECONDS = 0.025;
 /** Deep enough to lose nothing between two ticks, or while one slow scan is matched. */
 const QUEUE_DEPTH = 400;
+const HURRIED_SECONDS = 5;
 
 export interface MotionSink {
   imu(sample: ImuSample): void;
@@ -31,6 +32,7 @@ export class MotionInputs {
   /** Once tf has odometry the topic is ignored, since the broadcast transform must continue tf's. */
   private odometryOnTf = false;
   private readonly inputs: Partial<Record<'tf' | 'imu' | 'odom', Subscription>> = {};
+  private hurriedAt = -Infinity;
   private newestTfStamp = NaN;
   private topicOdometry?: { readonly frame: string; readonly odomFromBase: PoseHistory };
 
@@ -60,9 +62,17 @@ export class MotionInputs {
     );
   }
 
-  /** Unless something waits for them, they are read in batches. */
-  defer(isDeferred: boolean): void {
-    for (const input of Object.values(this.inputs)) input?.defer?.(isDeferred);
+  /** Has transforms and odometry come at once for a while, since a scan that waits for them is seldom the last to. */
+  hurry(): void {
+    this.hurriedAt = this.context.steady.now();
+    for (const input of [this.inputs.tf, this.inputs.odom]) input?.defer?.(false);
+  }
+
+  /** Has what nothing waits for be read in batches. */
+  relax(wantsImuAtOnce: boolean): void {
+    const { tf, odom, imu } = this.inputs;
+    for (const input of [tf, odom]) input?.defer?.(this.context.steady.now() - this.hurriedAt > HURRIED_SECONDS);
+    imu?.defer?.(!wantsImuAtOnce);
   }
 
   /** What puts the odometry's stamps on the timeline. */

@@ -35,8 +35,6 @@ export interface ScanSink {
   /** Undefined while there is no map. */
   planarMap(): boolean | undefined;
   rewound(): void;
-  /** Whether a scan is waiting for its transforms. */
-  holds(isHolding: boolean): void;
   /** Called once for each scan that has no better twin, in the order of arrival. */
   scan(scan: ReceivedScan): void;
 }
@@ -84,7 +82,7 @@ export class ScanInputs {
   /** Passes on, in order, the scans that are ready or have waited long enough. */
   release(): void {
     while (this.held.length > MAX_HELD_SCANS || (this.held.length > 0 && this.isDue(this.held[0]))) this.passOnOldest();
-    this.sink.holds(this.held.length > 0);
+    if (this.held.length > 0) this.motion.hurry();
   }
 
   releaseAll(): void {
