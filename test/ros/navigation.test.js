@@ -96,8 +96,9 @@ describeWithRos('nav2.launch.py', { packages }, (ros) => {
       const job = sendGoal(goal);
       if (i === 2) {
         await untilDriving();
-        teleport({ pose: { position: { x: 12.3, y: -0.8 }, orientation: { z: 0.6, w: 0.8 } } });
-        await eventually('the kidnapping', () => robot.truths.at(-1).pose.position.x > 11);
+        // Between restocked racks one view is not enough, and the guard would hold the robot until someone drives it.
+        teleport({ pose: { position: { x: -5.3, y: -5.4 }, orientation: { z: 0.6, w: 0.8 } } });
+        await eventually('the kidnapping', () => robot.truths.at(-1).pose.position.x < -4);
       }
       assert.match((await job.ended(200)).output, /status: SUCCEEDED/, `goal ${i + 1}`);
       const { x, y } = robot.truths.at(-1).pose.position;
