@@ -27,6 +27,7 @@
   <depend>std_msgs</depend>
   <depend>std_srvs</depend>
   <depend>tf2_msgs</depend>
+  <depend>visualization_msgs</depend>
 
   <!-- Nav2, RViz, slam_toolbox and ros2bag serve single launch files, each of which names what it lacks. -->
   <exec_depend>launch</exec_depend>

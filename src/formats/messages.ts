@@ -151,6 +151,18 @@ interface DiagnosticArray {
   status: DiagnosticStatus[];
 }
 
+/** The fields that describe a solid. */
+export interface Marker {
+  header: Header;
+  ns: string;
+  id: number;
+  type: number;
+  action: number;
+  pose: PoseMessage;
+  scale: Vector3;
+  mesh_resource: string;
+}
+
 export interface Messages {
   /** Each of Livox's drivers has its own package for the same message. */
   [type: `livox${string}/msg/CustomMsg`]: LivoxScan;
@@ -172,6 +184,7 @@ export interface Messages {
   'std_msgs/msg/String': { data: string };
   'std_msgs/msg/UInt8': { data: number };
   'tf2_msgs/msg/TFMessage': TFMessage;
+  'visualization_msgs/msg/Marker': Marker;
 }
 
 export type MessageType = keyof Messages;

@@ -1,4 +1,5 @@
-import type { Messages, MessageType, PoseWithCovarianceStamped } from '../formats/messages.js';
+import type { Messages, MessageType } from '../formats/messages.js';
+import type { ServiceHandler, ServiceType } from '../formats/services.js';
 import type { Log } from '../log.js';
 
 export interface Qos {
@@ -10,12 +11,6 @@ export interface Qos {
 export const DEFAULT_QOS: Qos = { reliable: true, transientLocal: false, depth: 10 };
 export const SENSOR_QOS: Qos = { reliable: false, transientLocal: false, depth: 5 };
 export const LATCHED_QOS: Qos = { reliable: true, transientLocal: true, depth: 1 };
-
-/** The request of each service. None has a reply with content. */
-export interface Services {
-  'std_srvs/srv/Empty': Record<string, never>;
-  'nav2_msgs/srv/SetInitialPose': { pose: PoseWithCovarianceStamped };
-}
 
 export type ParameterValue = boolean | number | string | number[] | string[];
 
@@ -71,7 +66,7 @@ export interface Bus {
     receive: (message: Messages[Type]) => void,
   ): Subscription;
   /** Offers nothing where the type is not installed. */
-  service<Type extends keyof Services>(name: string, type: Type, handle: (request: Services[Type]) => void): Handle;
+  service<Type extends ServiceType>(name: string, type: Type, handle: ServiceHandler<Type>): Handle;
 }
 
 /** A node is configured once it exists, and silent until it is activated. */

@@ -1,7 +1,8 @@
 // The bus without ROS: nodes in one process, on a clock that their owner moves.
 import type { Messages, MessageType } from '../formats/messages.js';
+import type { Services, ServiceType } from '../formats/services.js';
 import type { Log } from '../log.js';
-import type { Bus, Handle, Publisher, Qos, Services, Subscription } from '../nodes/bus.js';
+import type { Bus, Handle, Publisher, Qos, Subscription } from '../nodes/bus.js';
 
 export interface LocalBusOptions {
   readonly name: string;
@@ -58,7 +59,7 @@ const reaches = (writer: Writer, reader: Reader): boolean => writer.owner !== re
  */
 export class LocalNetwork {
   private readonly topics = new Map<string, Topic>();
-  private readonly services = new Map<string, (request: never) => void>();
+  private readonly services = new Map<string, (request: never) => unknown>();
   private readonly parameterSetters = new Map<string, (values: Record<string, unknown>) => Promise<void>>();
   private readonly timers = new Set<Timer>();
   private readonly waiting: (() => void)[] = [];
@@ -127,11 +128,13 @@ export class LocalNetwork {
     for (const timer of this.timers) Object.assign(timer, { startSeconds: seconds, ticks: 0 });
   }
 
-  /** Calls a service by its full name. */
-  call(name: string, request: Services[keyof Services] = {}): void {
+  /** Calls a service by its full name, from outside any callback. The reply may be a promise. */
+  call(name: string, request: Services[ServiceType]['request'] = {}): unknown {
     const handle = this.services.get(name);
     if (!handle) throw new Error(`no node offers ${name}`);
-    this.run(() => handle(request as never));
+    let reply: unknown;
+    this.run(() => void (reply = handle(request as never)));
+    return reply;
   }
 
   /** Rejects if the node, given by its full name, refuses them. */

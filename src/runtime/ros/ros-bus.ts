@@ -6,8 +6,9 @@ import { encodeMessage } from '../../formats/cdr.js';
 import { causeOf } from '../../formats/files.js';
 import { toSeconds, type Messages, type MessageType } from '../../formats/messages.js';
 import type { Parameters } from '../../formats/parameter-file.js';
+import type { ServiceHandler, ServiceType } from '../../formats/services.js';
 import type { Log } from '../../log.js';
-import type { Bus, Handle, ParameterDescriptor, Publisher, Qos, Services, Subscription } from '../../nodes/bus.js';
+import type { Bus, Handle, ParameterDescriptor, Publisher, Qos, Subscription } from '../../nodes/bus.js';
 import { Inbox } from './inbox.js';
 import { mismatchOf, toRclQos } from './qos.js';
 import { hasRosPackage, type Rcl, type RclNode } from './rclnodejs.js';
@@ -105,13 +106,17 @@ export class RosBus implements Bus {
     };
   }
 
-  service<Type extends keyof Services>(name: string, type: Type, handle: (request: Services[Type]) => void): Handle {
+  service<Type extends ServiceType>(name: string, type: Type, handle: ServiceHandler<Type>): Handle {
     if (!hasRosPackage(type.split('/')[0])) return { close: () => undefined };
     try {
       const service = this.node.createService(type, name, async (request) => {
         await nextTurn();
-        this.guard(`a call of ${name}`, () => handle(request));
-        return {};
+        try {
+          return (await handle(request)) ?? {};
+        } catch (error) {
+          this.log.error(`Could not handle a call of ${name}: ${messageOf(error)}`);
+          return {};
+        }
       });
       return { close: () => this.node.destroyService(service) };
     } catch {
