@@ -23,6 +23,8 @@ export interface LidarSpec {
   readonly dropout: number;
   /** Each ray wanders within half a step of its angles, so that sweeps add up to a dense view, as a Livox's do. */
   readonly nonRepeating?: boolean;
+  /** It sees only bodies whose flags share a bit with this. All bits if absent. */
+  readonly visibilityMask?: number;
 }
 
 /** 0 for a single angle. */

@@ -34,6 +34,9 @@ interface Layer {
   readonly tracer: Tracer;
 }
 
+const isVisible = ({ visibilityFlags = ~0 }: Body, { visibilityMask = ~0 }: LidarSpec): boolean =>
+  (visibilityFlags & visibilityMask) !== 0;
+
 /** The sensor model: a back end says where the surfaces are, and this says what the sensor makes of them. */
 export class Lidar {
   readonly spec: LidarSpec;
@@ -55,12 +58,13 @@ export class Lidar {
     tracerOf = (part) => new RayCaster(part),
   }: LidarOptions) {
     const layerOf = (bodies: Body[]): Layer => ({ bodies, tracer: tracerOf({ bodies }) });
-    const glass = world.bodies.filter((body) => body.transparency);
+    const visible = world.bodies.filter((body) => isVisible(body, spec));
+    const glass = visible.filter((body) => body.transparency);
     this.spec = spec;
     this.noise = noise;
     this.random = new Random(seed).fork();
     this.extinction = extinctionPerMetre(weather);
-    this.opaque = layerOf(world.bodies.filter((body) => !body.transparency));
+    this.opaque = layerOf(visible.filter((body) => !body.transparency));
     if (glass.length > 0) this.glass = layerOf(glass);
     this.directions = rayDirections(spec, 0);
     this.offsetSeconds = columnOffsetSeconds(spec);

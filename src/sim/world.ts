@@ -11,6 +11,8 @@ export interface Body {
   readonly retro: number;
   /** For glass, the share of beams that pass through, 0 to 1. Opaque if absent. */
   readonly transparency?: number;
+  /** Held against a LiDAR's mask. All bits if absent. */
+  readonly visibilityFlags?: number;
 }
 
 /** What a LiDAR can see. Z is up. */

@@ -181,10 +181,7 @@ describe('SDF visuals', () => {
       /a\.world:3: <uri> .*model:\/\/m\/x\.dae/,
     );
     await refused(load(model('m', '', visual('<box><size>1 -1 1</size></box>'))), /<size> must be from 0/);
-    assert.match(
-      (await load(model('m', '', visual() + visual('<heightmap/>')))).warnings[0],
-      /<heightmap> is not supported/,
-    );
+    assert.match((await load(model('m', '', visual() + visual('<image/>')))).warnings[0], /<image> is not supported/);
   });
 
   it("follow an actor's script, after its delay and round its loop", async () => {

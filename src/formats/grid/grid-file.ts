@@ -97,7 +97,7 @@ function checkSpelling(keys: string[]): void {
 const textOf = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
 
 /** By content, as map_server does: an editor may have saved a PNG under the old name. */
-async function decodeImage(bytes: Buffer): Promise<Raster> {
+export async function decodeImage(bytes: Buffer): Promise<Raster> {
   const start = bytes.toString('latin1', 0, 8);
   const netpbm = /^(\xef\xbb\xbf)?P[2356]/.exec(start);
   if (netpbm) return decodeNetpbm(bytes.subarray(netpbm[0].length - 2));

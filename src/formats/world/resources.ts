@@ -23,6 +23,31 @@ function ancestorsOf(path: string): string[] {
   return parent === path ? [] : [parent, ...ancestorsOf(parent)];
 }
 
+/** The path as the disk spells it. Worlds made on Windows or macOS get letter case wrong without anyone noticing. */
+function inAnyCase(path: string): string | undefined {
+  if (existsSync(path)) return path;
+  const folder = dirname(path) === path ? undefined : inAnyCase(dirname(path));
+  const folded = (name: string): string => name.normalize().toLowerCase();
+  try {
+    const name = folder && readdirSync(folder).find((entry) => folded(entry) === folded(basename(path)));
+    return name && existsSync(join(folder, name)) ? join(folder, name) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Those that exist as they are spelt, and only then those that nearly do. */
+function* existing(paths: readonly string[]): Generator<string> {
+  yield* paths.filter(existsSync);
+  for (const path of paths) {
+    const found = inAnyCase(unescapeSpaces(path).replaceAll('\\', '/'));
+    if (found) yield found;
+  }
+}
+
+/** A URI, and the file that holds it. */
+export type Reference = Pick<Tag, 'text' | 'file'>;
+
 /** Where Gazebo keeps a Fuel model that it has downloaded, newest version first. */
 function fuelCopies([, host, owner, model, version, file = '']: RegExpExecArray): string[] {
   const caches = [...foldersIn('GZ_FUEL_CACHE_PATH'), join(homedir(), '.gz/fuel'), join(homedir(), '.ignition/fuel')];
@@ -51,20 +76,21 @@ export class Resources {
   }
 
   /** The mesh or other file that a <uri> names. */
-  findFile(uri: Tag): string | undefined {
-    return this.candidates(uri).find((path) => existsSync(path) && !isFolder(path));
+  findFile(uri: Reference): string | undefined {
+    for (const path of existing(this.candidates(uri))) if (!isFolder(path)) return path;
+    return undefined;
   }
 
   /** The SDF file of the model that a <uri> names: the newest version in its folder's model.config. */
-  async findModel(uri: Tag): Promise<string | undefined> {
-    for (const path of this.candidates(uri).filter(existsSync)) {
+  async findModel(uri: Reference): Promise<string | undefined> {
+    for (const path of existing(this.candidates(uri))) {
       const file = isFolder(path) ? await modelFileIn(path) : path;
       if (file) return file;
     }
     return undefined;
   }
 
-  private candidates({ text, file }: Tag): string[] {
+  private candidates({ text, file }: Reference): string[] {
     const fuel = FUEL_URL.exec(text);
     if (fuel) return [...fuelCopies(fuel), ...this.under(unescapeSpaces(join(fuel[3], fuel[5] ?? '')), file)];
     const [, scheme, path] = /^(?:(\w+):\/\/)?([^]*)$/.exec(text) as RegExpExecArray;
@@ -75,18 +101,21 @@ export class Resources {
 
   /** A model or package may name itself from wherever it is. */
   private under(path: string, fromFile: string): string[] {
-    const own = ancestorsOf(resolve(fromFile)).filter((folder) => basename(folder) === path.split('/')[0]);
+    const [name] = path.toLowerCase().split(/[/\\]/);
+    const own = ancestorsOf(resolve(fromFile)).filter((folder) => basename(folder).toLowerCase() === name);
     return [...this.roots, ...own.map(dirname)].map((root) => resolve(join(root, path)));
   }
 }
 
 async function modelFileIn(folder: string): Promise<string | undefined> {
-  const [config, plain] = ['model.config', 'model.sdf'].map((name) => join(folder, name));
-  if (!existsSync(config)) return existsSync(plain) ? plain : undefined;
+  const named = (name: string): string | undefined => inAnyCase(join(folder, name));
+  const config = named('model.config');
+  if (!config) return named('model.sdf');
   const version = (tag: Tag): string => tag.attribute('version') ?? '0';
   const manifest = await Tag.read(config);
   const [newest] = manifest.all('sdf').sort((a, b) => version(b).localeCompare(version(a), 'en', { numeric: true }));
-  const file = newest ? join(folder, newest.text) : plain;
-  if (!existsSync(file)) throw (newest ?? manifest).error(`names no file that exists: looked for ${file}`);
+  const name = newest ? newest.text : 'model.sdf';
+  const file = named(name) ?? named(`${name}.xacro`);
+  if (!file) throw (newest ?? manifest).error(`names no file that exists: looked for ${join(folder, name)}`);
   return file;
 }

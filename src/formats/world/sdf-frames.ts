@@ -40,6 +40,8 @@ export class Scope {
   private readonly frames = new Map<string, Frame>();
   private readonly poses = new Map<Frame, Pose | 'resolving'>();
 
+  constructor(private readonly warn: (message: string) => void) {}
+
   add<Added extends Frame>(name: string, frame: Added): Added {
     if (!this.frames.has(name)) this.frames.set(name, frame);
     return frame;
@@ -60,8 +62,17 @@ export class Scope {
 
   /** Takes a <pose> to this scope. `parent` is the frame, or its name, that it is relative to where it does not say. */
   resolve(pose: Tag | undefined, parent: Pose | string, blame: Tag): Pose {
-    const base = pose?.attribute('relative_to') ?? parent;
+    const base = pose?.attribute('relative_to') ?? this.olderFrameOf(pose) ?? parent;
     return compose(typeof base === 'string' ? this.named(base, blame) : base, parsePose(pose));
+  }
+
+  /** Up to SDF 1.6, `relative_to` was `frame`. Gazebo Classic never looked at it, so a wrong one is no error. */
+  private olderFrameOf(pose: Tag | undefined): Pose | undefined {
+    const name = pose?.attribute('frame');
+    if (!pose || !name) return undefined;
+    const found = this.frames.get(name)?.pose === pose ? undefined : this.lookUp(name, pose);
+    if (!found) this.warn(pose.describe(`is taken as relative to its parent: there is no other frame "${name}"`));
+    return found;
   }
 
   private named(name: string, blame: Tag): Pose {

@@ -19,9 +19,10 @@ import {
 import { readMeshFile } from './mesh-file.js';
 import type { MeshFile } from './mesh-parts.js';
 import type { Resources } from './resources.js';
-import { isTrue, type Tag } from './xml.js';
+import { isTrue, oneLine, type Tag } from './xml.js';
 
 const MAX_SIZE_METRES = 1e7;
+const MAX_LISTED = 20;
 
 /** A missing size is SDF's default. */
 function sizesAt(shape: Tag, name: string, fallback: number[]): number[] {
@@ -67,6 +68,7 @@ function primitive(shape: Tag): TriangleMesh | undefined {
 export class GeometryReader {
   private readonly files = new Map<string, MeshFile>();
   private readonly shapes = new Map<Tag, TriangleMesh | undefined>();
+  private readonly missing = new Map<string, Tag>();
 
   constructor(
     private readonly resources: Resources,
@@ -76,23 +78,49 @@ export class GeometryReader {
   async read(visual: Tag): Promise<TriangleMesh | undefined> {
     const shape = visual.find('geometry')?.children[0];
     if (!shape || shape.name === 'empty') return undefined;
-    if (!this.shapes.has(shape)) {
-      const mesh = await this.build(shape, visual.need('geometry'));
-      if (!mesh) this.log.warn(shape.describe('is not supported and was skipped'));
-      this.shapes.set(shape, mesh);
-    }
+    if (!this.shapes.has(shape)) this.shapes.set(shape, await this.build(shape, visual.need('geometry')));
     return this.shapes.get(shape);
+  }
+
+  /** Names every file that was not found, so that they can be fetched in one go. */
+  checkNoneMissing(): void {
+    const [first, ...others] = this.missing.values();
+    if (!first) return;
+    const listed = others.slice(0, MAX_LISTED).map(({ text }) => oneLine(text));
+    const more = others.length > 0 ? `; ${others.length} more: ${listed.join(', ')}` : '';
+    throw new InputError(first.describe(`names a file that is not on this machine: ${first.text}`) + more);
   }
 
   private async build(shape: Tag, geometry: Tag): Promise<TriangleMesh | undefined> {
     if (shape.name === 'polyline')
       return (await import('./sdf-polyline.js')).extrudePolylines(geometry.all('polyline'));
-    return shape.name === 'mesh' ? this.mesh(shape) : primitive(shape);
+    if (shape.name === 'heightmap') return this.heightmap(shape);
+    if (shape.name === 'mesh') return this.mesh(shape);
+    const mesh = primitive(shape);
+    if (!mesh) this.log.warn(shape.describe('is not supported and was skipped'));
+    return mesh;
+  }
+
+  private async heightmap(shape: Tag): Promise<TriangleMesh | undefined> {
+    const { isElevationModel, readHeightmap } = await import('./sdf-heightmap.js');
+    const uri = shape.find('uri');
+    if (!uri || isElevationModel(uri.text)) {
+      this.log.warn(shape.describe('is not supported without an image, and was skipped; convert a DEM to a PNG'));
+      return undefined;
+    }
+    const size = sizesAt(shape, 'size', [1, 1, 1]) as Vec3;
+    const centre = (shape.find('pos')?.text ? shape.need('pos').numbers(3) : [0, 0, 0]) as Vec3;
+    return this.open(uri, 'heightmap', (path) => readHeightmap(path, size, centre));
   }
 
   /** As in Gazebo, a mesh keeps its own axes, whichever of them its file says is up. */
-  private async mesh(shape: Tag): Promise<TriangleMesh> {
-    const { parts } = await this.file(shape.need('uri'));
+  private async mesh(shape: Tag): Promise<TriangleMesh | undefined> {
+    const parts = await this.open(shape.need('uri'), 'mesh', async (path) => {
+      const file = this.files.get(path) ?? (await readMeshFile(path));
+      this.files.set(path, file);
+      return file.parts;
+    });
+    if (!parts) return undefined;
     const submesh = shape.find('submesh');
     const name = submesh?.find('name')?.text;
     const chosen = parts.filter((part) => !name || name === '__default__' || part.names.includes(name));
@@ -109,15 +137,17 @@ export class GeometryReader {
     return scaleMesh(mesh, parseScale(shape.find('scale')));
   }
 
-  private async file(uri: Tag): Promise<MeshFile> {
+  private async open<Content>(
+    uri: Tag,
+    kind: string,
+    read: (path: string) => Promise<Content>,
+  ): Promise<Content | undefined> {
     const path = this.resources.findFile(uri);
-    if (!path) throw uri.error(`names a mesh that is not on this machine: ${uri.text}`);
+    if (!path) return void this.missing.set(uri.text, uri);
     try {
-      const file = this.files.get(path) ?? (await readMeshFile(path));
-      this.files.set(path, file);
-      return file;
+      return await read(path);
     } catch (error) {
-      throw error instanceof InputError ? uri.error(`names a bad mesh: ${error.message}`) : error;
+      throw error instanceof InputError ? uri.error(`names a bad ${kind}: ${error.message}`) : error;
     }
   }
 }

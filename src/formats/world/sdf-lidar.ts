@@ -65,7 +65,9 @@ export function parseLidar(block: Tag, sensor?: Tag): LidarSpec {
   const rateHz =
     sensor && checked(sensor, 'update_rate', 0, `from 0 to ${MAX_RATE_HZ}`, (hz) => hz >= 0 && hz <= MAX_RATE_HZ);
   const noiseType = block.find('noise/type')?.text ?? block.find('noise')?.attribute('type');
+  const visibilityMask = block.bitsAt('visibility_mask');
   return {
+    ...(visibilityMask !== undefined && { visibilityMask }),
     azimuths,
     elevations,
     rateHz: rateHz || DEFAULT_RATE_HZ,

@@ -1,5 +1,5 @@
 // Reads a world or model, and all that it includes, into a tree. Each included file is read once.
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Log } from '../../log.js';
 import type { Resources } from './resources.js';
@@ -39,8 +39,11 @@ export class ModelReader {
   ) {}
 
   /** `chain` is the files that led here, the present one last. */
-  async read(tag: Tag, chain: readonly string[] = [realpathSync(tag.file)]): Promise<Model> {
-    const scope = new Scope();
+  async read(
+    tag: Tag,
+    chain: readonly string[] = [existsSync(tag.file) ? realpathSync(tag.file) : tag.file],
+  ): Promise<Model> {
+    const scope = new Scope((message) => this.warnOnce(message));
     const links: Named[] = [];
     const nested: Model['nested'][number][] = [];
     let parts = 1;
@@ -80,7 +83,15 @@ export class ModelReader {
         throw child.error(`takes the world past the limit of ${MAX_PARTS} models, links and visuals`);
       if (includeDepth > MAX_INCLUDE_DEPTH) throw tooDeep(child);
     }
+    const has = (name: string): boolean => links.some((link) => link.tag.find(name));
+    if (has('collision') && !has('visual') && nested.length === 0)
+      this.log.warn(tag.describe('is left out: it has a <collision>, but no <visual> for a LiDAR to see'));
     return { tag, scope, links, nested, parts, includeDepth };
+  }
+
+  private warnOnce(message: string): void {
+    if (!this.skipped.has(message)) this.log.warn(message);
+    this.skipped.add(message);
   }
 
   private async include(include: Tag, chain: readonly string[]): Promise<Model | undefined> {
@@ -102,6 +113,8 @@ export class ModelReader {
       );
     }
     if (chain.length > MAX_INCLUDE_DEPTH) throw tooDeep(include);
+    const changes = include.find('experimental:params');
+    if (changes) this.log.warn(changes.describe('is not supported: the model is as its own file has it'));
     if (!this.files.has(identity)) {
       const root = await Tag.read(path);
       const [content] = root.all('model', 'actor', 'world');

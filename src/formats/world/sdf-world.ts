@@ -138,9 +138,8 @@ export async function readSdfLidar(path: string, sensorName?: string): Promise<L
 }
 
 /** What `gpu_lidar` would see of a world or model: its visuals, not its collisions. */
-export async function readSdfWorld(path: string, log: Log): Promise<WorldFile> {
-  const resources = new Resources(path);
-  const instances = await readInstances(await Tag.read(path), resources, log);
+export async function readSdfWorld(root: Tag, log: Log, resources = new Resources(root.file)): Promise<WorldFile> {
+  const instances = await readInstances(root, resources, log);
   const geometry = new GeometryReader(resources, log);
   const bodies: Body[] = instances.flatMap(({ model, prefix, motion }) =>
     motion && model.tag.find('skin') ? [person(`${prefix}skin`, motion)] : [],
@@ -165,9 +164,11 @@ export async function readSdfWorld(path: string, log: Log): Promise<WorldFile> {
         mesh,
         worldFromBody: motion ? (seconds) => compose(motion(seconds), pose) : pose,
         retro: retroOf(visual, placed.link.tag),
+        visibilityFlags: visual.bitsAt('visibility_flags'),
       });
     }
   }
+  geometry.checkNoneMissing();
   return { world: { bodies }, lidars };
 }
 

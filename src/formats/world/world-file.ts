@@ -7,15 +7,15 @@ import { mergeMeshes } from '../../sim/shapes.js';
 import { MESH_EXTENSIONS, readMeshFile } from './mesh-file.js';
 import type { WorldFile } from './world-contents.js';
 
-export const SDF_EXTENSIONS = ['.sdf', '.world', '.xml'];
+export const SDF_EXTENSIONS = ['.sdf', '.world', '.xml', '.model', '.xacro'];
 export const YAML_EXTENSIONS = ['.yaml', '.yml'];
 
 /** Reads an SDF world or model, a bare mesh, or a map_server map, which becomes walls on a floor. */
 export async function readWorld(path: string, { log }: { log: Log }): Promise<WorldFile> {
   const extension = extname(path).toLowerCase();
   if (SDF_EXTENSIONS.includes(extension)) {
-    const { readSdfWorld } = await import('./sdf-world.js');
-    const file = await readSdfWorld(path, log);
+    const [{ readSdfWorld }, { Tag }] = await Promise.all([import('./sdf-world.js'), import('./xml.js')]);
+    const file = await readSdfWorld(await Tag.read(path), log);
     if (file.world.bodies.length === 0) throw new InputError(`${path}: has no <visual> for a LiDAR to see`);
     return file;
   }

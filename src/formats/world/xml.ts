@@ -1,11 +1,17 @@
-import { DOMParser, type Document, type Element } from '@xmldom/xmldom';
+import { DOMParser, type Document, type Element, XMLSerializer } from '@xmldom/xmldom';
 import { InputError, messageOf } from '../../errors.js';
 import { readText } from '../files.js';
 import { parseDecimal } from '../numbers.js';
+import { expandXacro, usesXacro } from './xacro.js';
+
+const withoutComments = (xml: string): string =>
+  xml.replace(/<!--[^]*?-->|<\?xml[^>]*>/g, (ignored) => ignored.replace(/[^\n]/g, ''));
+
+export const readXmlDocument = async (path: string): Promise<Document> => parseXml(await readText(path), path);
 
 /** Takes what Gazebo's parser takes: `--` in a comment, a comment before the declaration, undeclared prefixes. */
-export async function readXmlDocument(path: string): Promise<Document> {
-  const text = (await readText(path)).replace(/<!--[^]*?-->|<\?xml[^>]*>/g, (ignored) => ignored.replace(/[^\n]/g, ''));
+function parseXml(xml: string, path: string): Document {
+  const text = withoutComments(xml);
   const prefixes = Array.from(text.matchAll(/[<\s]([a-z][\w-]{0,31}):[a-z]/gi), ([, prefix]) => prefix);
   const xmlns = Object.fromEntries(prefixes.filter((name) => !name.startsWith('xml')).map((name) => [name, name]));
   try {
@@ -33,8 +39,16 @@ export class Tag {
       .map((node) => new Tag(file, node as Element));
   }
 
-  static async read(path: string): Promise<Tag> {
-    const root = (await readXmlDocument(path)).documentElement as Element;
+  static async read(path: string, xacroArgs: readonly string[] = []): Promise<Tag> {
+    const xml = await readText(path);
+    return usesXacro(withoutComments(xml))
+      ? Tag.parse(await expandXacro(path, xacroArgs), `${path} (expanded)`)
+      : Tag.parse(xml, path);
+  }
+
+  /** `path` names it in messages, and is where its relative paths start. */
+  static parse(xml: string, path: string): Tag {
+    const root = parseXml(xml, path).documentElement as Element;
     try {
       return new Tag(path, root);
     } catch {
@@ -44,6 +58,10 @@ export class Tag {
 
   get text(): string {
     return this.element.textContent?.trim() ?? '';
+  }
+
+  get xml(): string {
+    return new XMLSerializer().serializeToString(this.element);
   }
 
   /** An empty attribute counts as absent, as in SDF. */
@@ -66,15 +84,27 @@ export class Tag {
     return tag;
   }
 
-  numbers(count: number): number[] {
-    const values = this.text.split(/\s+/).map((word) => parseDecimal(word) ?? NaN);
+  /** Those of its text, or of an attribute. */
+  numbers(count: number, attribute?: string): number[] {
+    const text = attribute ? (this.attribute(attribute) ?? '') : this.text;
+    const values = text.split(/\s+/).map((word) => parseDecimal(word) ?? NaN);
     if (values.length === count && values.every(Number.isFinite)) return values;
-    throw this.error(`must be ${count === 1 ? 'a number' : `${count} numbers`}, not "${this.text}"`);
+    const expected = count === 1 ? 'a number' : `${count} numbers`;
+    throw this.error(`${attribute ? `${attribute} ` : ''}must be ${expected}, not "${text}"`);
   }
 
   numberAt(path: string, fallback: number): number {
     const tag = this.find(path);
     return tag?.text ? tag.numbers(1)[0] : fallback;
+  }
+
+  /** A 32-bit mask, in decimal or hexadecimal. */
+  bitsAt(path: string): number | undefined {
+    const tag = this.find(path);
+    if (!tag?.text) return undefined;
+    const bits = Number(tag.text);
+    if (Number.isInteger(bits) && bits >= -(2 ** 31) && bits < 2 ** 32) return bits >>> 0;
+    throw tag.error(`must be a whole number of 32 bits, not "${tag.text}"`);
   }
 
   describe(what: string): string {
