@@ -1,20 +1,26 @@
-import { fromPlanar, type Pose, transformPoint, invert } from '../geometry/pose.js';
+import { fromPlanar, type PlanarPose, type Pose, transformPoint } from '../geometry/pose.js';
 import { FREE_CELL, OBSTACLE_THRESHOLD, type OccupancyGrid } from '../map/map-source.js';
+import {
+  type Footprint,
+  gapBetween,
+  isRound,
+  outerRadius,
+  placeFootprint,
+  type Point,
+  roundFootprint,
+} from './footprint.js';
 import { DEFAULT_CELL_METRES, floorHeight, gridOfWorld } from './mapping.js';
 import { placeStaticBodies } from './mapping/placed-body.js';
 import { sliceAt } from './mapping/slice.js';
 import type { World } from './world.js';
 
 export const ROBOT_RADIUS_METRES = 0.2;
-/** The robot rolls over anything lower than the first, and is at least as tall as the second. */
-const BODY_METRES = [0.08, 0.4] as const;
+/** The robot rolls over anything lower than the first, and unless it is described is at least as tall as the second. */
+export const BODY_METRES = [0.08, 0.4] as const;
 /** A larger world gets coarser cells, so that planning stays quick. */
 const MAX_CELLS = 2e6;
-
-export interface Point {
-  readonly x: number;
-  readonly y: number;
-}
+/** Under the clearance of a cell beside an obstacle, so that an outline may enter that cell and no further. */
+const SKIN_METRES = 0.02;
 
 /** The lengths of a straight and a diagonal step, as whole numbers in nearly the right ratio. */
 const STRAIGHT = 5;
@@ -25,7 +31,8 @@ export class DrivingArea {
   /** From each cell's centre to the nearest obstacle, in metres. */
   readonly clearances: Float32Array;
   private readonly worldFromGrid: Pose;
-  private readonly gridFromWorld: Pose;
+  private readonly cos: number;
+  private readonly sin: number;
 
   constructor(
     readonly grid: OccupancyGrid,
@@ -33,7 +40,7 @@ export class DrivingArea {
     readonly floorMetres = 0,
   ) {
     this.worldFromGrid = fromPlanar(grid.mapFromGrid);
-    this.gridFromWorld = invert(this.worldFromGrid);
+    [this.cos, this.sin] = [Math.cos(grid.mapFromGrid.yaw), Math.sin(grid.mapFromGrid.yaw)];
     const obstacles: number[] = [];
     grid.cells.forEach((value, cell) => value >= OBSTACLE_THRESHOLD && obstacles.push(cell));
     const { costs } = this.flood(obstacles, () => 1);
@@ -42,9 +49,9 @@ export class DrivingArea {
 
   /** Undefined outside the grid. */
   cellAt({ x, y }: Point): number | undefined {
-    const { width, height, cellMetres } = this.grid;
-    const inGrid = transformPoint(this.gridFromWorld, [x, y, 0]);
-    const [column, row] = [Math.floor(inGrid[0] / cellMetres), Math.floor(inGrid[1] / cellMetres)];
+    const { width, height, cellMetres, mapFromGrid: corner } = this.grid;
+    const column = Math.floor((this.cos * (x - corner.x) + this.sin * (y - corner.y)) / cellMetres);
+    const row = Math.floor((this.cos * (y - corner.y) - this.sin * (x - corner.x)) / cellMetres);
     return column >= 0 && column < width && row >= 0 && row < height ? row * width + column : undefined;
   }
 
@@ -61,9 +68,38 @@ export class DrivingArea {
     return cell === undefined ? Infinity : this.clearances[cell];
   }
 
-  hasRoomAt(point: Point): boolean {
-    const cell = this.cellAt(point);
-    return cell !== undefined && this.isOpen(cell, ROBOT_RADIUS_METRES);
+  /** From a robot's outline to the nearest obstacle, and negative where it touches. It may stop at `withinMetres`. */
+  gapAt(footprint: Footprint, pose: PlanarPose, withinMetres: number): number {
+    const middle = this.clearanceAt(pose);
+    if (isRound(footprint)) return middle - footprint.radiusMetres;
+    const { cellMetres } = this.grid;
+    // Clearances count in whole cells, and overrate some directions by up to a tenth.
+    const sureOf = (clearance: number): number => (clearance < Infinity ? clearance / 1.1 - 2 * cellMetres : 0);
+    if (sureOf(middle) - outerRadius(footprint) - SKIN_METRES >= withinMetres) return withinMetres;
+    const { corners } = placeFootprint(footprint, pose);
+    let least = withinMetres + SKIN_METRES;
+    corners.forEach((from, i) => {
+      const to = corners[(i + 1) % corners.length];
+      const { x, y } = footprint.corners[i];
+      const next = footprint.corners[(i + 1) % corners.length];
+      const probes = Math.ceil((2 * Math.hypot(next.x - x, next.y - y)) / cellMetres);
+      for (let k = 0; k < probes; k++) {
+        const share = k / probes;
+        const clearance = this.clearanceAt({
+          x: from.x + share * (to.x - from.x),
+          y: from.y + share * (to.y - from.y),
+        });
+        least = Math.min(least, clearance);
+        k += Math.max(0, Math.floor((2 * (sureOf(clearance) - least)) / cellMetres));
+      }
+    });
+    return least === withinMetres + SKIN_METRES ? withinMetres : least - SKIN_METRES;
+  }
+
+  hasRoomAt(pose: PlanarPose, footprint = roundFootprint(ROBOT_RADIUS_METRES)): boolean {
+    const cell = this.cellAt(pose);
+    const innerRadius = -gapBetween(footprint, roundFootprint(0));
+    return cell !== undefined && this.isOpen(cell, innerRadius) && this.gapAt(footprint, pose, 0) >= 0;
   }
 
   isOpen(cell: number, clearanceMetres: number): boolean {
@@ -111,7 +147,7 @@ export class DrivingArea {
 /** The main floor, or the part of it around `start`. Moving obstacles are not in the way. */
 export function drivingAreaOf(
   world: World,
-  { sensorHeightMetres = 0, start }: { sensorHeightMetres?: number; start?: Point } = {},
+  { topMetres = BODY_METRES[1], start }: { topMetres?: number; start?: Point } = {},
 ): DrivingArea {
   const floorMetres = floorHeight(world);
   const ends = sliceAt(placeStaticBodies(world), floorMetres + BODY_METRES[0]).flat();
@@ -124,7 +160,7 @@ export function drivingAreaOf(
   const grid = gridOfWorld(world, {
     cellMetres: DEFAULT_CELL_METRES * Math.max(1, coarseness),
     heightMetres: BODY_METRES[0],
-    upToMetres: Math.max(BODY_METRES[1], sensorHeightMetres + 0.1),
+    upToMetres: topMetres,
     start: start && [start.x, start.y],
   });
   return new DrivingArea(grid, floorMetres);

@@ -3,7 +3,7 @@ import { Random } from '../geometry/random.js';
 import type { LidarSpec } from './lidar-spec.js';
 import { RayCaster } from './ray-caster.js';
 import { columnOffsetSeconds, rayDirections, sampleColumnPoses } from './scan-pattern.js';
-import { COLUMN_FLOATS, type Tracer } from './tracer.js';
+import { COLUMN_FLOATS, type Hits, type SweepRays, type Tracer } from './tracer.js';
 import { dropletRange, extinctionPerMetre, reachThrough, type Weather } from './weather.js';
 import type { Body, World } from './world.js';
 
@@ -32,6 +32,26 @@ export interface LidarSweep {
 interface Layer {
   readonly bodies: readonly Body[];
   readonly tracer: Tracer;
+  /** Traces visitors for a back end that knows only its own bodies. */
+  visitorCaster?: RayCaster;
+}
+
+const NO_MESH = { vertices: new Float32Array(), indices: new Uint32Array() };
+
+/** Visitors are numbered after the layer's own bodies. */
+function traceAmong(layer: Layer, rays: SweepRays, visitors: readonly Body[]): Hits {
+  if (layer.tracer instanceof RayCaster) return layer.tracer.trace(rays, visitors);
+  const hits = layer.tracer.trace(rays);
+  if (visitors.length === 0) return hits;
+  // Bodies without triangles give it the same origin and the same numbers.
+  layer.visitorCaster ??= new RayCaster({ bodies: layer.bodies.map((body) => ({ ...body, mesh: NO_MESH })) });
+  const { ranges, bodies } = layer.visitorCaster.trace(rays, visitors);
+  for (let ray = 0; ray < ranges.length; ray++) {
+    if (ranges[ray] >= hits.ranges[ray]) continue;
+    hits.ranges[ray] = ranges[ray];
+    hits.bodies[ray] = bodies[ray];
+  }
+  return hits;
 }
 
 const isVisible = ({ visibilityFlags = ~0 }: Body, { visibilityMask = ~0 }: LidarSpec): boolean =>
@@ -49,14 +69,13 @@ export class Lidar {
   private readonly offsetSeconds: Float32Array;
   private readonly columnPoses: Float64Array;
 
-  constructor({
-    world,
-    spec,
-    noise = true,
-    seed = 0,
-    weather = {},
-    tracerOf = (part) => new RayCaster(part),
-  }: LidarOptions) {
+  /** `original` lends its back end. `visitorsNow` gives the bodies that are present beside the world's own. */
+  constructor(
+    private readonly options: LidarOptions,
+    original?: Lidar,
+    private readonly visitorsNow: () => readonly Body[] = () => [],
+  ) {
+    const { world, spec, noise = true, seed = 0, weather = {}, tracerOf = (part) => new RayCaster(part) } = options;
     const layerOf = (bodies: Body[]): Layer => ({ bodies, tracer: tracerOf({ bodies }) });
     const visible = world.bodies.filter((body) => isVisible(body, spec));
     const glass = visible.filter((body) => body.transparency);
@@ -64,11 +83,16 @@ export class Lidar {
     this.noise = noise;
     this.random = new Random(seed).fork();
     this.extinction = extinctionPerMetre(weather);
-    this.opaque = layerOf(visible.filter((body) => !body.transparency));
-    if (glass.length > 0) this.glass = layerOf(glass);
+    this.opaque = original?.opaque ?? layerOf(visible.filter((body) => !body.transparency));
+    if (glass.length > 0) this.glass = original?.glass ?? layerOf(glass);
     this.directions = rayDirections(spec, 0);
     this.offsetSeconds = columnOffsetSeconds(spec);
     this.columnPoses = new Float64Array(spec.azimuths.count * COLUMN_FLOATS);
+  }
+
+  /** Another sensor of its kind on the same back end, with noise of its own. */
+  twin(seed: number, visitorsNow: () => readonly Body[]): Lidar {
+    return new Lidar({ ...this.options, seed }, this, visitorsNow);
   }
 
   /** Asks for poses from `startSeconds` to at most one period later. */
@@ -80,14 +104,18 @@ export class Lidar {
     sampleColumnPoses(worldFromSensorAt, startSeconds, offsetSeconds, columnPoses);
     const reachMetres = reachThrough(extinction, spec.maxRangeMetres);
     const rays = { directions, columnPoses, startSeconds, offsetSeconds, reachMetres };
-    const surfaces = this.opaque.tracer.trace(rays);
+    const { bodies } = this.opaque;
+    const visitors = this.visitorsNow().filter((body) => isVisible(body, spec));
+    const surfaces = traceAmong(this.opaque, rays, visitors);
     const panes = this.glass?.tracer.trace(rays);
 
     const ranges = new Float32Array(directions.length / 3);
     const intensities = new Float32Array(ranges.length);
     for (let ray = 0; ray < ranges.length; ray++) {
       let range = surfaces.ranges[ray];
-      let intensity = range < Infinity ? this.opaque.bodies[surfaces.bodies[ray]].retro : 0;
+      const body = surfaces.bodies[ray];
+      let intensity =
+        range < Infinity ? (body < bodies.length ? bodies[body] : visitors[body - bodies.length]).retro : 0;
       if (this.glass && panes && panes.ranges[ray] < range) {
         const { retro, transparency = 0 } = this.glass.bodies[panes.bodies[ray]];
         if (random.uniform() >= transparency) {

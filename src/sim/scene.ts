@@ -48,7 +48,12 @@ export class Scene {
   }
 
   sceneFromBody(body: number, seconds: number): Pose {
-    const { position, orientation } = poseAt(this.world.bodies[body], seconds);
+    return this.poseOf(this.world.bodies[body], seconds);
+  }
+
+  /** Returns sceneFromBody, for any body. */
+  poseOf(body: Body, seconds: number): Pose {
+    const { position, orientation } = poseAt(body, seconds);
     return { position: subtract(position, this.origin), orientation };
   }
 }

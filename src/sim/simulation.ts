@@ -9,10 +9,16 @@ import { INDOOR_WHEELS, type OdometryMeasurement, type WheelNoise, WheelOdometry
 const IMU_HZ = 100;
 const LEAST_ODOMETRY_HZ = 50;
 
-export interface SimulationOptions {
-  readonly robot: Robot;
+export interface MountedLidar {
   readonly lidar: Lidar;
   readonly baseFromSensor: Pose;
+}
+
+/** The main LiDAR sets the odometry's rate, and when a teleport happens. */
+export interface SimulationOptions extends MountedLidar {
+  readonly robot: Robot;
+  readonly otherLidars?: readonly MountedLidar[];
+  readonly baseFromImu?: Pose;
   readonly imuNoise?: ImuNoise;
   readonly wheelNoise?: WheelNoise;
   /** For the IMU and the wheels. */
@@ -32,6 +38,8 @@ export type Reading = { readonly stamp: number } & (
   | { readonly kind: 'truth'; readonly worldFromBase: Pose }
   | {
       readonly kind: 'sweep';
+      /** Which LiDAR's: the main one is 0. */
+      readonly sensor: number;
       readonly worldFromBase: Pose;
       /** Casts the rays, which is most of the work. Call it at most once for each head, before taking the next reading. */
       readonly cast: (head?: LidarHead) => LidarSweep;
@@ -49,17 +57,14 @@ interface Channel {
 export class Simulation {
   readonly robot: Robot;
   readonly lidar: Lidar;
-  readonly baseFromSensor: Pose;
-  readonly baseFromImu = IDENTITY;
+  /** Where a teleport that has not yet happened leads. */
+  destination?: Pose;
   private readonly channels: Channel[];
-  private destination?: Pose;
 
   constructor(options: SimulationOptions) {
-    const { robot, lidar, baseFromSensor } = options;
-    const { baseFromImu } = this;
+    const { robot, lidar, otherLidars = [], baseFromImu = IDENTITY } = options;
     this.robot = robot;
     this.lidar = lidar;
-    this.baseFromSensor = baseFromSensor;
 
     // A whole multiple of the LiDAR's rate, so that every sweep has a true pose at its own stamp.
     const { rateHz } = lidar.spec;
@@ -70,14 +75,15 @@ export class Simulation {
     const wheels = new WheelOdometry(options.wheelNoise ?? INDOOR_WHEELS, 1 / odometryHz, random.fork());
     const feltImuAt = (seconds: number): Pose => compose(robot.feltPoseAt(seconds), baseFromImu);
 
-    const readSweep = (endSeconds: number): Reading => {
-      const stamp = ((Math.round(endSeconds * rateHz) - 1) * ticksPerSweep) / odometryHz;
-      return {
-        kind: 'sweep',
-        stamp,
-        worldFromBase: robot.poseAt(stamp),
-        cast: (head = {}) => this.cast(stamp, head),
+    const sweepChannel = (mounted: MountedLidar, sensor: number): Channel => {
+      const hz = mounted.lidar.spec.rateHz;
+      const read = (endSeconds: number): Reading => {
+        const count = Math.round(endSeconds * hz) - 1;
+        const stamp = hz === rateHz ? (count * ticksPerSweep) / odometryHz : count / hz;
+        const cast = (head = {}): LidarSweep => this.cast(mounted, stamp, head);
+        return { kind: 'sweep', sensor, stamp, worldFromBase: robot.poseAt(stamp), cast };
       };
+      return { hz, count: 1, read };
     };
     const readTruth = (stamp: number): Reading => {
       if (this.destination && Math.round(stamp * odometryHz) % ticksPerSweep === 0) {
@@ -98,7 +104,7 @@ export class Simulation {
         count: 0,
         read: (stamp) => ({ kind: 'odometry', stamp, ...wheels.measure(robot.feltPoseAt(stamp)) }),
       },
-      { hz: rateHz, count: 1, read: readSweep },
+      ...[options, ...otherLidars].map(sweepChannel),
       { hz: odometryHz, count: 0, read: readTruth },
     ];
   }
@@ -126,8 +132,9 @@ export class Simulation {
     this.destination = worldFromBase;
   }
 
-  private cast(stamp: number, { baseFromSensorAt = () => this.baseFromSensor, clockwise }: LidarHead): LidarSweep {
-    const { lidar, robot } = this;
+  private cast({ lidar, baseFromSensor }: MountedLidar, stamp: number, head: LidarHead): LidarSweep {
+    const { baseFromSensorAt = () => baseFromSensor, clockwise } = head;
+    const { robot } = this;
     const worldFromSensorAt = (seconds: number): Pose => compose(robot.poseAt(seconds), baseFromSensorAt(seconds));
     if (!clockwise) return lidar.sweep(worldFromSensorAt, stamp);
     const offsetSeconds = columnOffsetSeconds(lidar.spec).reverse();
