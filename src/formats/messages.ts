@@ -160,7 +160,6 @@ export interface Marker {
   action: number;
   pose: PoseMessage;
   scale: Vector3;
-  mesh_resource: string;
 }
 
 export interface Messages {

@@ -46,8 +46,14 @@ export class Tag {
       : Tag.parse(xml, path);
   }
 
-  /** `path` names it in messages, and is where its relative paths start. */
-  static parse(xml: string, path: string): Tag {
+  /** For text that is no file. `source` names it in messages. */
+  static parsePlain(xml: string, source: string): Tag {
+    if (usesXacro(withoutComments(xml)))
+      throw new InputError(`${source}: holds xacro; expand it first, or give its file`);
+    return Tag.parse(xml, source);
+  }
+
+  private static parse(xml: string, path: string): Tag {
     const root = parseXml(xml, path).documentElement as Element;
     try {
       return new Tag(path, root);
