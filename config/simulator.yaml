@@ -11,6 +11,17 @@
     # The LiDAR on the base: x, y, z, roll, pitch, yaw.
     # mount: [0.0, 0.0, 0.3, 0.0, 0.0, 0.0]
 
+    # The robot's URDF or xacro file, which gives its frames, its shape and its sensors.
+    urdf: ''
+    # auto, differential, holonomic or ackermann.
+    base: auto
+    # footprint: '[[0.3, 0.2], [0.3, -0.2], [-0.3, -0.2], [-0.3, 0.2]]'
+
+    # Several robots, each in its own namespace, and what differs between them.
+    # robots: [one, two]
+    # two:
+    #   start: [2.0, 0.0, 3.14]
+
     # tour drives about until a cmd_vel arrives, none waits for one, and anything else is a TUM file.
     route: tour
     # Metres a second.
@@ -24,6 +35,9 @@
 
     # With this on, give every other node use_sim_time. Only one simulator may publish the clock.
     publish_clock: true
+    # 0 is as fast as the machine allows.
+    real_time_factor: 1.0
+    paused: false
 
     odom_frame_id: odom
     base_frame_id: base_link

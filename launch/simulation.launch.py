@@ -12,9 +12,14 @@ CONFIG = os.path.join(get_package_share_directory('scanlock'), 'config')
 # Each sets the parameter of its name, unless it is empty.
 OVERRIDES = [
     ('world', '', 'An SDF world, a mesh or an occupancy map, instead of the bundled warehouse.'),
+    ('urdf', '', "The robot's URDF or xacro file."),
+    ('base', '', 'differential, holonomic or ackermann.'),
+    ('base_frame_id', '', "base_footprint gives the two frames that Nav2's stock parameters name."),
     ('lidar', '', 'A preset such as vlp16, a YAML or SDF file, or a sensor in the world.'),
     ('backend', '', 'auto, gl or raycast.'),
     ('route', '', 'tour, none (wait for cmd_vel) or a TUM file.'),
+    ('real_time_factor', '', 'Simulated seconds to a real one; 0 is as fast as the machine allows.'),
+    ('paused', '', 'true starts paused.'),
     ('publish_clock', '', 'false stamps with wall time and publishes no /clock.'),
 ]
 

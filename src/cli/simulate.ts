@@ -18,6 +18,8 @@ const TOUR_RAYS = 20e6;
 interface Options {
   readonly world: string;
   readonly out: string;
+  readonly urdf?: string;
+  readonly xacroArg?: string[];
   readonly lidar?: string;
   readonly route?: string;
   readonly mount?: number[];
@@ -39,10 +41,10 @@ function truthPathOf({ out, route }: Options): string {
 }
 
 async function run(options: Options): Promise<void> {
-  const { out, seconds: askedSeconds, fog, rain, quirk, ...named } = options;
+  const { out, seconds: askedSeconds, fog, rain, quirk, xacroArg, ...named } = options;
   if (!/\.mcap$/i.test(out)) throw new InputError(`${out}: --out must end in .mcap`);
   const network = new LocalNetwork();
-  const parameters = { ...named, fog_visibility: fog, rain_rate: rain, quirks: quirk };
+  const parameters = { ...named, fog_visibility: fog, rain_rate: rain, quirks: quirk, xacro_args: xacroArg };
   const simulator = await openSimulator(network.createBus({ name: 'simulator', parameters, log }), () => network.now);
   try {
     const { rateHz, azimuths, elevations } = simulator.simulation.lidar.spec;
@@ -67,6 +69,8 @@ async function run(options: Options): Promise<void> {
   }
 }
 
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
 const MOUNT = 'x,y,z,roll,pitch,yaw';
 
 export const command = new Command('simulate')
@@ -74,10 +78,12 @@ export const command = new Command('simulate')
   .description('Records a simulated run with its true poses, which also go to a .tum file beside the bag.')
   .addOption(worldOption())
   .requiredOption('--out <file>', 'the .mcap bag to write', filePath)
+  .option('--urdf <file>', "the robot's URDF or xacro file, for its frames, shape and sensors", filePath)
+  .option('--xacro-arg <name:=value>', 'an argument for the xacro file; repeat it for more', collect)
   .option(
     '--lidar <preset|file>',
     `${Object.keys(LIDAR_PRESETS).join(', ')}, a YAML or SDF file, or a sensor's name in the world ` +
-      "(default: the world's first sensor, or rplidar-a2)",
+      "(default: the URDF's sensors, the world's first, or rplidar-a2)",
   )
   .option(
     '--route <file>',
@@ -101,7 +107,7 @@ export const command = new Command('simulate')
   .option(
     '--quirk <name>',
     `a driver's quirk or a mistake in the set-up; repeat it for more: ${QUIRK_FORMS.join(', ')}`,
-    (name, earlier: string[] = []) => [...earlier, name],
+    collect,
   )
   .addOption(new Option('--backend <name>', 'what computes the ranges').choices(LIDAR_BACKENDS).default('auto'))
   .option('--no-noise', 'exact ranges, IMU and odometry')

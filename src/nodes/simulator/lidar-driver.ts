@@ -1,9 +1,9 @@
-// Publishes the simulated LiDAR as a driver would, with any quirks: its sweeps, and its mount on tf.
+// Publishes a simulated LiDAR as a driver would, with any quirks: its sweeps, and its mount on tf.
 import type { Header, Messages } from '../../formats/messages.js';
 import { compose, fromPlanar, type Pose } from '../../geometry/pose.js';
 import type { LidarSweep } from '../../sim/lidar.js';
 import { levelRing } from '../../sim/lidar-spec.js';
-import type { Reading, Simulation } from '../../sim/simulation.js';
+import type { MountedLidar, Reading } from '../../sim/simulation.js';
 import { type Bus, DEFAULT_QOS, type Publisher } from '../bus.js';
 import { LASER_SCAN, type LidarType, POINT_CLOUD } from '../lidar-message.js';
 import type { Quirks } from './quirks.js';
@@ -28,23 +28,32 @@ export type Mount = [frame: string, baseFromSensor: Pose];
 /** Makes the header of a frame at a time of the run. */
 export type HeaderAt = (runSeconds: number, frame: string) => Header;
 
+export interface LidarNames {
+  readonly frame: string;
+  readonly scanTopic: string;
+  readonly pointsTopic: string;
+  /** False where the robot's description puts the frame on tf. */
+  readonly tellsMount: boolean;
+}
+
 export class LidarDriver {
   readonly topics: Record<string, LidarType>;
   private readonly publishers: Partial<Record<string, Publisher<Messages[LidarType]>>> = {};
 
   constructor(
     bus: Bus,
-    private readonly simulation: Simulation,
-    private readonly frame: string,
+    private readonly mounted: MountedLidar,
+    private readonly names: LidarNames,
     private readonly quirks: Quirks,
   ) {
     const scan = quirks['multi-echo'] ? 'sensor_msgs/msg/MultiEchoLaserScan' : LASER_SCAN;
     const listed = quirks['old-cloud'] ? 'sensor_msgs/msg/PointCloud' : POINT_CLOUD;
     const points = quirks.livox ? 'livox_ros_driver2/msg/CustomMsg' : listed;
-    this.topics = { scan, points, ...(quirks['rear-lidar'] && { scan_rear: scan }) };
+    const { scanTopic, pointsTopic } = names;
+    this.topics = { [scanTopic]: scan, [pointsTopic]: points, ...(quirks['rear-lidar'] && { [this.rearTopic]: scan }) };
     // A reliable publisher reaches reliable and best-effort subscribers alike.
     for (const [topic, type] of Object.entries(this.topics))
-      this.publishers[topic] = bus.publisher(topic, type, { ...DEFAULT_QOS, depth: topic === 'points' ? 2 : 50 });
+      this.publishers[topic] = bus.publisher(topic, type, { ...DEFAULT_QOS, depth: topic === pointsTopic ? 2 : 50 });
   }
 
   /** How long after its end a sweep is sent. */
@@ -56,7 +65,7 @@ export class LidarDriver {
   fixedMounts(): Mount[] {
     const { quirks } = this;
     const rear: Mount[] = quirks['rear-lidar'] ? [[this.rearFrame, this.rearMount]] : [];
-    return quirks['no-mount'] ? [] : quirks.turret ? rear : [this.toldMountAt(0), ...rear];
+    return quirks['no-mount'] ? [] : quirks.turret || !this.names.tellsMount ? rear : [this.toldMountAt(0), ...rear];
   }
 
   movingMountsAt(runSeconds: number): Mount[] {
@@ -65,8 +74,9 @@ export class LidarDriver {
 
   /** Casts the sweeps that someone wants, and returns what sends them. */
   capture({ stamp, cast }: Reading & { kind: 'sweep' }, headerAt: HeaderAt): () => void {
-    const { quirks, frame } = this;
-    const { spec } = this.simulation.lidar;
+    const { quirks, rearTopic } = this;
+    const { frame, scanTopic, pointsTopic } = this.names;
+    const { spec } = this.mounted.lidar;
     const { clockwise, mirrored } = quirks;
     const endSeconds = quirks['end-stamp'] ? 1 / spec.rateHz : 0;
     const headerIn = (frame_id: string): Header =>
@@ -89,17 +99,17 @@ export class LidarDriver {
 
     const isWanted = (topic: string): boolean => this.publishers[topic]?.hasSubscribers() ?? false;
     const messages: [topic: string, message: Messages[LidarType]][] = [];
-    if (isWanted('points') || isWanted('scan')) {
+    if (isWanted(pointsTopic) || isWanted(scanTopic)) {
       const sweep = cast({
         clockwise,
         baseFromSensorAt: quirks.turret ? (seconds) => this.mountAt(seconds) : undefined,
       });
-      if (isWanted('points')) messages.push(['points', toCloud(headerIn(frame), sweep)]);
-      if (isWanted('scan')) messages.push(['scan', toScan(headerIn(frame), sweep)]);
+      if (isWanted(pointsTopic)) messages.push([pointsTopic, toCloud(headerIn(frame), sweep)]);
+      if (isWanted(scanTopic)) messages.push([scanTopic, toScan(headerIn(frame), sweep)]);
     }
-    if (isWanted('scan_rear'))
+    if (isWanted(rearTopic))
       messages.push([
-        'scan_rear',
+        rearTopic,
         toScan(headerIn(this.rearFrame), cast({ clockwise, baseFromSensorAt: () => this.rearMount })),
       ]);
     return () => messages.forEach(([topic, message]) => this.publishers[topic]?.publish(message));
@@ -109,20 +119,24 @@ export class LidarDriver {
     for (const publisher of Object.values(this.publishers)) publisher?.close();
   }
 
+  private get rearTopic(): string {
+    return `${this.names.scanTopic}_rear`;
+  }
+
   private get rearFrame(): string {
-    return `${this.frame}_rear`;
+    return `${this.names.frame}_rear`;
   }
 
   private get rearMount(): Pose {
-    return compose(turnedBy(Math.PI), this.simulation.baseFromSensor);
+    return compose(turnedBy(Math.PI), this.mounted.baseFromSensor);
   }
 
   /** A turret swings a radian each way, and passes the middle at the quirk's rate. */
   private mountAt(runSeconds: number): Pose {
-    return aboutItsAxis(this.simulation.baseFromSensor, Math.sin((this.quirks.turret ?? 0) * runSeconds));
+    return aboutItsAxis(this.mounted.baseFromSensor, Math.sin((this.quirks.turret ?? 0) * runSeconds));
   }
 
   private toldMountAt(runSeconds: number): Mount {
-    return [this.frame, aboutItsAxis(this.mountAt(runSeconds), this.quirks.turned ?? 0)];
+    return [this.names.frame, aboutItsAxis(this.mountAt(runSeconds), this.quirks.turned ?? 0)];
   }
 }

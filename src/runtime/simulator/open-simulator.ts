@@ -1,144 +1,164 @@
 // From the simulator's parameters to a node that is ready to be activated.
-import { InputError } from '../../errors.js';
 import { naming } from '../../formats/files.js';
-import { readTum } from '../../formats/tum.js';
-import { readLidar } from '../../formats/world/lidar-file.js';
+import { readUrdf } from '../../formats/robot/urdf.js';
+import { ObstacleReader } from '../../formats/world/obstacle-file.js';
+import type { WorldFile } from '../../formats/world/world-contents.js';
 import { readWorld } from '../../formats/world/world-file.js';
-import {
-  between,
-  flatten,
-  fromRollPitchYaw,
-  IDENTITY,
-  type PlanarPose,
-  type Pose,
-  toPlanar,
-} from '../../geometry/pose.js';
+import { IDENTITY, type Pose } from '../../geometry/pose.js';
+import type { Log } from '../../log.js';
 import type { Bus } from '../../nodes/bus.js';
-import { readParameters } from '../../nodes/parameters.js';
-import { parseQuirks } from '../../nodes/simulator/quirks.js';
+import { readFleetParameters, type RobotParameters } from '../../nodes/simulator/fleet-parameters.js';
+import type { RobotInterface } from '../../nodes/simulator/robot-driver.js';
 import { SimulatorNode } from '../../nodes/simulator/simulator-node.js';
-import { SIMULATOR_PARAMETERS, type SimulatorParameters } from '../../nodes/simulator/simulator-parameters.js';
-import { AT_REST, commandDriver, DrivenRobot } from '../../sim/driven-robot.js';
-import { drivingAreaOf } from '../../sim/driving-area.js';
-import { EXACT_IMU } from '../../sim/imu.js';
-import { DEFAULT_LASER_HEIGHT_METRES, floorHeight } from '../../sim/mapping.js';
-import { type Robot, RouteRobot } from '../../sim/robot.js';
-import { routeThrough } from '../../sim/route.js';
-import { Simulation } from '../../sim/simulation.js';
-import { lapSeconds, openPlaces, Tour } from '../../sim/tour.js';
-import { EXACT_WHEELS } from '../../sim/wheel-odometry.js';
+import { ROBOT_PARAMETERS, type SimulatorParameters } from '../../nodes/simulator/simulator-parameters.js';
+import type { Chassis } from '../../sim/chassis.js';
+import { Entities } from '../../sim/entities.js';
+import type { LidarSpec } from '../../sim/lidar-spec.js';
+import { drivenRobotOf, type Driving, SimulatedRobot } from '../../sim/simulated-robot.js';
+import type { MountedLidar, Simulation } from '../../sim/simulation.js';
+import { lapSeconds } from '../../sim/tour.js';
 import type { World } from '../../sim/world.js';
 import { WAREHOUSE_WORLD } from '../bundled.js';
-import { openLidar } from './open-lidar.js';
+import { readRoute, type RecordedRoute, StartPlanner, usualMount } from './journeys.js';
+import { type LidarFitting, lidarFittings } from './lidar-fittings.js';
+import { type OpenedLidar, openLidar } from './open-lidar.js';
+import { chassisOf } from './robot-chassis.js';
+import { interfaceOf } from './robot-interface.js';
 
-const DEFAULT_LIDAR = 'rplidar-a2';
 /** Not 0, which tf takes to mean "the newest". */
 export const FIRST_STAMP = 1;
-/** A message holds its seconds in 31 bits. */
-const LAST_STAMP = 2 ** 31 - 1;
-/** A route that starts within this of the floor's height is on the floor. */
-const ON_FLOOR_METRES = 0.05;
 
-interface Journey {
-  readonly robot: Robot;
-  readonly baseFromSensor: Pose;
+/** With several robots, all but `node` and `world` are of the first. */
+export interface Simulator {
+  readonly node: SimulatorNode;
+  readonly world: World;
+  /** Until the first reset. */
+  readonly simulation: Simulation;
+  /** The main LiDAR's. */
+  readonly scanTopic: string;
   readonly firstStamp: number;
   /** How long the route file takes, or else one lap of the tour, up to a limit. */
   readonly measureSeconds: (tourLimitSeconds: number) => number;
 }
 
-export interface Simulator extends Journey {
-  readonly node: SimulatorNode;
-  readonly simulation: Simulation;
-  readonly world: World;
+interface RobotDesign {
+  readonly parameters: RobotParameters;
+  readonly chassis: Chassis;
+  readonly fittings: readonly (LidarFitting & { readonly baseFromSensor: Pose })[];
+  readonly baseFromImu: Pose;
+  readonly names: RobotInterface;
+  readonly recorded?: RecordedRoute;
 }
 
-const raised = (metres: number): Pose => ({ ...IDENTITY, position: [0, 0, metres] });
+async function designRobot(
+  parameters: RobotParameters,
+  file: WorldFile,
+  globalFrame: string,
+  log: Log,
+): Promise<RobotDesign> {
+  const urdf = parameters.urdf
+    ? await readUrdf(parameters.urdf, parameters.xacro_args.filter(Boolean), log)
+    : undefined;
+  if (urdf && ![urdf.root, ROBOT_PARAMETERS.base_frame_id.fallback].includes(parameters.base_frame_id))
+    log.warn(`base_frame_id has no effect: odometry moves the URDF's root, which is ${urdf.root}.`);
+  const recorded = await readRoute(parameters);
+  const fittings = (await lidarFittings(parameters, file.lidars, urdf)).map((fitting) => {
+    const { title, frame, worldFromSensor } = fitting;
+    if (urdf && !fitting.baseFromSensor)
+      log.warn(`The URDF has no link for the LiDAR ${frame}: give lidar_frame_id or mount.`);
+    const baseFromSensor =
+      fitting.baseFromSensor ?? usualMount(file.world, recorded ?? parameters.route, worldFromSensor);
+    const mount = baseFromSensor.position.map((metres) => Number(metres.toFixed(3))).join(', ');
+    log.info(
+      `Simulating ${title}${urdf ? ` in ${frame}` : ''}, mounted at (${mount}) on ${parameters.name || 'the base'}.`,
+    );
+    return { ...fitting, baseFromSensor };
+  });
+  const chassis = chassisOf(
+    parameters,
+    Math.max(...fittings.map(({ baseFromSensor }) => baseFromSensor.position[2])),
+    urdf,
+  );
+  const names = interfaceOf(parameters, globalFrame, fittings, urdf);
+  const baseFromImu = urdf?.rootFromLinks.get(names.frames.imu) ?? IDENTITY;
+  return { parameters, chassis, fittings, baseFromImu, names, recorded };
+}
+
+function planMotions(designs: readonly RobotDesign[], world: World, log: Log): (RecordedRoute | Driving)[] {
+  const planner = new StartPlanner(world, log);
+  const plan = ({ parameters, chassis, fittings, recorded }: RobotDesign): RecordedRoute | Driving =>
+    recorded ?? planner.plan(parameters, chassis, fittings[0].worldFromSensor);
+  const placed = designs.map((design) => (design.parameters.start.length > 0 ? plan(design) : undefined));
+  return designs.map((design, i) => placed[i] ?? plan(design));
+}
+
+/** LiDARs of one kind share a back end, and so one index of the world. */
+class BackEnds {
+  private readonly opened = new Map<string, OpenedLidar>();
+
+  constructor(
+    private readonly world: World,
+    private readonly parameters: SimulatorParameters,
+    private readonly log: Log,
+  ) {}
+
+  async open(spec: LidarSpec): Promise<OpenedLidar> {
+    const { world, log } = this;
+    const { backend, noise, seed, fog_visibility, rain_rate } = this.parameters;
+    const weather = { fogVisibilityMetres: fog_visibility || Infinity, rainMmPerHour: rain_rate };
+    const key = JSON.stringify(spec);
+    const opened = this.opened.get(key) ?? (await openLidar({ world, spec, backend, noise, seed, weather, log }));
+    this.opened.set(key, opened);
+    return opened;
+  }
+
+  async close(): Promise<void> {
+    for (const opened of this.opened.values()) await opened.close();
+  }
+}
 
 /** `stopwatch` paces `/clock`, in seconds. */
 export async function openSimulator(bus: Bus, stopwatch: () => number): Promise<Simulator> {
   const { log } = bus;
-  const parameters = readParameters(bus, SIMULATOR_PARAMETERS);
-  const { route, backend, noise, seed } = parameters;
-  const quirks = parseQuirks(parameters.quirks);
+  const { parameters, robots: fleet } = readFleetParameters(bus);
   const worldPath = parameters.world || WAREHOUSE_WORLD;
-  const { world, lidars } = await readWorld(worldPath, { log });
-  const own = lidars.find(({ name }) => parameters.lidar === '' || name === parameters.lidar);
-  const spec = own?.spec ?? (await readLidar(parameters.lidar || DEFAULT_LIDAR));
+  const file = await readWorld(worldPath, { log });
+  const { world } = file;
+  const designs: RobotDesign[] = [];
+  for (const robot of fleet) designs.push(await designRobot(robot, file, parameters.global_frame_id, log));
+  const motions = await naming(worldPath, () => planMotions(designs, world, log));
 
-  const [x, y, z, roll, pitch, yaw] = parameters.mount;
-  const mount: Pose | undefined =
-    parameters.mount.length > 0 ? { position: [x, y, z], orientation: fromRollPitchYaw(roll, pitch, yaw) } : undefined;
-  const journey =
-    route === 'tour' || route === 'none'
-      ? await naming(worldPath, () => drivenJourney(world, parameters, mount, own?.worldFromSensor))
-      : await recordedJourney(world, parameters, mount);
-  const { robot, baseFromSensor, firstStamp } = journey;
-  const mountText = baseFromSensor.position.map((metres) => Number(metres.toFixed(3))).join(', ');
-  log.info(`Simulating ${own?.name ?? (parameters.lidar || DEFAULT_LIDAR)}, mounted at (${mountText}) on the base.`);
-
-  const weather = { fogVisibilityMetres: parameters.fog_visibility || Infinity, rainMmPerHour: parameters.rain_rate };
-  const opened = await openLidar({ world, spec, backend, noise, seed, weather, log });
-  const exact = noise ? {} : { imuNoise: EXACT_IMU, wheelNoise: EXACT_WHEELS };
-  const simulation = new Simulation({ robot, lidar: opened.lidar, baseFromSensor, seed, ...exact });
-  const node = new SimulatorNode({
-    bus,
-    parameters,
-    simulation,
-    quirks,
-    stopwatch,
-    firstStamp,
-    release: () => opened.close(),
-  });
-  return { ...journey, node, simulation, world };
-}
-
-async function recordedJourney(
-  world: World,
-  { route: path, start }: SimulatorParameters,
-  mount?: Pose,
-): Promise<Journey> {
-  if (start.length > 0) throw new InputError(`${path}: a route file has its own start, so give one or the other`);
-  const poses = await readTum(path);
-  const [first, last] = [poses[0], poses[poses.length - 1]];
-  if (first.stamp < 0 || last.stamp >= LAST_STAMP) {
-    throw new InputError(`${path}: stamps must be from 0 to ${LAST_STAMP} seconds to fit a ROS message`);
+  const backEnds = new BackEnds(world, parameters, log);
+  try {
+    const entities = new Entities();
+    const robots: { robot: SimulatedRobot; names: RobotInterface }[] = [];
+    for (const [i, { parameters: own, chassis, fittings, baseFromImu, names }] of designs.entries()) {
+      const lidars: MountedLidar[] = [];
+      for (const { spec, baseFromSensor } of fittings)
+        lidars.push({ lidar: (await backEnds.open(spec)).lidar, baseFromSensor });
+      const [name, seed] = [own.name || 'robot', parameters.seed + 0x10000 * i];
+      const plan = { name, chassis, motion: motions[i], lidars, baseFromImu, noise: parameters.noise, seed };
+      robots.push({ robot: new SimulatedRobot(plan, entities), names });
+    }
+    const firstStamp = designs.find(({ recorded }) => recorded)?.recorded?.firstStamp ?? FIRST_STAMP;
+    const obstacles = new ObstacleReader(worldPath, log);
+    const node = new SimulatorNode({
+      bus,
+      parameters,
+      entities,
+      robots,
+      stopwatch,
+      firstStamp,
+      readModel: (resource) => obstacles.read(resource),
+      release: () => backEnds.close(),
+    });
+    const [[motion], [{ chassis, names }]] = [motions, designs];
+    const measureSeconds = (limit: number): number =>
+      'route' in motion ? motion.durationSeconds : lapSeconds(drivenRobotOf(motion, chassis), limit);
+    const { simulation } = robots[0].robot;
+    return { node, world, simulation, scanTopic: names.lidars[0].scanTopic, firstStamp, measureSeconds };
+  } catch (error) {
+    await backEnds.close();
+    throw error;
   }
-  const { durationSeconds, poseAt } = await naming(path, () => routeThrough(poses));
-  // A LiDAR in the plane of the floor would see nothing.
-  const isOnFloor = (): boolean => Math.abs(first.pose.position[2] - floorHeight(world)) < ON_FLOOR_METRES;
-  return {
-    robot: new RouteRobot((seconds) => poseAt(Math.min(seconds, durationSeconds + OVERRUN_SECONDS))),
-    baseFromSensor: mount ?? (isOnFloor() ? raised(DEFAULT_LASER_HEIGHT_METRES) : IDENTITY),
-    firstStamp: first.stamp,
-    measureSeconds: () => durationSeconds,
-  };
-}
-
-/** The IMU's last sample on a route looks this far past its end, and should find no sudden stop. */
-const OVERRUN_SECONDS = 0.01;
-
-/** With `route: none`, a world's own sensor starts just where the world has it. */
-function drivenJourney(world: World, parameters: SimulatorParameters, mount?: Pose, worldFromSensor?: Pose): Journey {
-  const [x, y, yaw] = parameters.start;
-  const given: PlanarPose | undefined = parameters.start.length > 0 ? { x, y, yaw } : undefined;
-  const touring = parameters.route === 'tour';
-  const beneathSensor = worldFromSensor && flatten(worldFromSensor);
-  const ownMount = (): Pose | undefined => {
-    if (!beneathSensor) return undefined;
-    const [px, py] = beneathSensor.position;
-    const pose = between({ ...beneathSensor, position: [px, py, floorHeight(world)] }, worldFromSensor);
-    return touring && pose.position[2] < ON_FLOOR_METRES ? undefined : pose;
-  };
-  const baseFromSensor = mount ?? ownMount() ?? raised(DEFAULT_LASER_HEIGHT_METRES);
-  const area = drivingAreaOf(world, { sensorHeightMetres: baseFromSensor.position[2], start: given });
-  if (given && !area.hasRoomAt(given)) throw new InputError(`the robot has no room at the start (${x}, ${y})`);
-  const start = given ?? (beneathSensor && !touring ? toPlanar(beneathSensor) : openPlaces(area)[0]);
-  const driver = touring ? new Tour(area, parameters.speed) : commandDriver(AT_REST, 0);
-  return {
-    robot: new DrivenRobot({ area, start, driver }),
-    baseFromSensor,
-    firstStamp: FIRST_STAMP,
-    measureSeconds: (limit) => (touring ? lapSeconds(area, start, parameters.speed, limit) : 0),
-  };
 }

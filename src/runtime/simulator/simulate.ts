@@ -40,7 +40,7 @@ export async function recordSimulation(options: SimulateOptions): Promise<void> 
     bus.subscribe('ground_truth', 'geometry_msgs/msg/PoseStamped', DEFAULT_QOS, ({ header, pose }) => {
       lines.push(`${tumLine({ stamp: toSeconds(header.stamp), pose: fromPoseMessage(pose) })}\n`);
     });
-    bus.subscribe('scan', simulator.node.topics.scan, DEFAULT_QOS, options.onSweep);
+    bus.subscribe(simulator.scanTopic, simulator.node.topics[simulator.scanTopic], DEFAULT_QOS, options.onSweep);
 
     simulator.node.activate();
     await runFor(network, seconds, async () => {

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { TICK_SECONDS } from '../../nodes/simulator/simulator-node.js';
+import { TICK_SECONDS } from '../../nodes/simulator/step-clock.js';
 import type { LocalNetwork } from '../local-bus.js';
 
 const TICKS_PER_STEP = 10;

@@ -1,44 +1,15 @@
 import assert from 'node:assert/strict';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { fromPoseMessage, toPoseMessage } from '../../../dist/formats/conversions.js';
+import { toPoseMessage } from '../../../dist/formats/conversions.js';
 import { toSeconds } from '../../../dist/formats/messages.js';
 import { fromPlanar } from '../../../dist/geometry/pose.js';
-import { DEFAULT_QOS, LATCHED_QOS, SENSOR_QOS } from '../../../dist/nodes/bus.js';
+import { DEFAULT_QOS } from '../../../dist/nodes/bus.js';
 import { LocalNetwork } from '../../../dist/runtime/local-bus.js';
 import { createSimulatorNode } from '../../../dist/runtime/simulator/live-simulator.js';
-import { openSimulator } from '../../../dist/runtime/simulator/open-simulator.js';
 import { assertClose, assertPoseClose } from '../../support/assertions.js';
-import { scratchFolder } from '../../support/environment.js';
-import { ROOM_OBJ, roomRange } from '../../support/room.js';
-
-const twist = (x, z = 0) => ({ linear: { x, y: 0, z: 0 }, angular: { x: 0, y: 0, z } });
+import { roomRange } from '../../support/room.js';
+import { roomWorld, startSimulator as start, twist } from '../../support/simulator-rig.js';
 
 describe('the simulator node', () => {
-  let world;
-  before(() => writeFileSync((world = join(scratchFolder(), 'room.obj')), ROOM_OBJ));
-
-  /** A robot at rest in the middle of the room, and what it publishes on `topics`. */
-  async function start(topics, parameters = {}, { network = new LocalNetwork(), namespace = '' } = {}) {
-    const warnings = [];
-    const log = { info() {}, warn: (message) => warnings.push(message), error: assert.fail };
-    const defaults = { world, backend: 'raycast', route: 'none', start: [0, 0, 0], noise: false };
-    const bus = network.createBus({ name: 'simulator', namespace, parameters: { ...defaults, ...parameters }, log });
-    const { node, simulation } = await openSimulator(bus, () => network.now);
-    const user = network.createBus({ name: 'user', namespace, log });
-    const heard = {};
-    for (const topic of topics) {
-      const type = node.topics[topic] ?? 'rosgraph_msgs/msg/Clock';
-      heard[topic] = [];
-      user.subscribe(topic, type, topic === 'tf_static' ? LATCHED_QOS : SENSOR_QOS, (message) =>
-        heard[topic].push(message),
-      );
-    }
-    node.activate();
-    const truth = () => fromPoseMessage(heard.ground_truth.at(-1).pose);
-    return { network, node, simulation, user, heard, warnings, truth };
-  }
-
   it('publishes every topic at its rate, never ahead of the clock', async () => {
     const { network, heard } = await start([
       'scan',
@@ -197,7 +168,7 @@ describe('the simulator node', () => {
   it('refuses a start with no room for the robot', async () => {
     const bus = new LocalNetwork().createBus({
       name: 'simulator',
-      parameters: { world, start: [4.9, 0, 0] },
+      parameters: { world: roomWorld(), start: [4.9, 0, 0] },
       log: console,
     });
     await assert.rejects(createSimulatorNode(bus), /room\.obj: the robot has no room at the start \(4\.9, 0\)/);
