@@ -1,21 +1,18 @@
 /* global CanvasRenderingContext2D, document, requestAnimationFrame */
 import assert from 'node:assert/strict';
-import { existsSync, writeFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { IN_CI } from '../../scripts/setup/commands.js';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { readMap, writeMap } from '../../dist/formats/map-file.js';
+import { describeInBrowser } from '../support/browser.js';
 import { replay } from '../support/commands.js';
 import { comparedRun } from '../support/compared-run.js';
-import { describeUnless, scratchFolder } from '../support/environment.js';
+import { scratchFolder } from '../support/environment.js';
 import { truePose } from '../support/flat-robot.js';
 
-const onPath = (name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name));
-const CHROMIUM =
-  process.env.CHROMIUM ?? ['chromium', 'google-chrome', 'chromium-browser'].flatMap(onPath).find(existsSync);
-const WITHOUT_BROWSER = !CHROMIUM && !IN_CI && 'no Chromium is on PATH or named by CHROMIUM';
-const [SCAN_COLOUR, OTHER_COLOUR] = [
+const [SCAN_COLOUR, OTHER_COLOUR, CLEARED_COLOUR] = [
   [0x25, 0x63, 0xeb],
   [0xc0, 0x26, 0xd3],
+  [0xf4, 0x3f, 0x5e],
 ];
 const MARKUP = '<img src=x onerror=console.error(1)>';
 const KIDNAPPED = (t) => truePose(t < 1.5 ? t : t + 7);
@@ -43,38 +40,9 @@ const pixelsOf = (page, colour) =>
     return { found, onWalls: found.filter((pixel) => ring.some((step) => isWall(pixel + step))).length / found.length };
   }, colour);
 
-describeUnless(WITHOUT_BROWSER, 'report.html in Chromium', () => {
-  let browser, page, faults;
-  before(async () => {
-    assert.ok(CHROMIUM, 'CI needs Chromium');
-    browser = await (
-      await import('playwright-core')
-    ).chromium.launch({ executablePath: CHROMIUM, args: ['--disable-gpu', '--disable-quic'] });
-  });
-  after(() => browser?.close());
-  afterEach(async () => {
-    await page.close();
-    assert.deepEqual(faults, []);
-  });
-
-  async function open({ bag, map }, ...flags) {
-    const url = pathToFileURL(join(replay(bag, map, flags).out, 'report.html')).href;
-    [page, faults] = [await browser.newPage({ offline: true }), []];
-    page.on(
-      'console',
-      (message) =>
-        ['error', 'warning'].includes(message.type()) &&
-        !/willReadFrequently/.test(message.text()) &&
-        faults.push(message.text()),
-    );
-    page.on('pageerror', (error) => faults.push(error.stack));
-    page.on(
-      'request',
-      (request) => request.url() !== url && !request.url().startsWith('data:') && faults.push(request.url()),
-    );
-    await page.goto(url);
-  }
-
+describeInBrowser('report.html in Chromium', (openReport) => {
+  let page;
+  const open = async ({ bag, map }, ...flags) => (page = await openReport(replay(bag, map, flags).out));
   const text = (selector) => page.locator(selector).textContent();
   const titles = () => page.locator('#charts h2').allTextContents();
 
@@ -122,6 +90,18 @@ describeUnless(WITHOUT_BROWSER, 'report.html in Chromium', () => {
     await page.locator('#zoom-in').click();
     const zoomed = await pixelsOf(page, SCAN_COLOUR);
     assert.ok(zoomed.found[0] !== panned.found[0] && zoomed.onWalls > 0.7);
+  });
+
+  it('shows where the map is stale, until that is switched off', async () => {
+    const run = await comparedRun();
+    const grid = await readMap(run.map);
+    const partition = (cell) => Math.floor(cell / grid.width) === 120 && Math.abs((cell % grid.width) - 60) <= 10;
+    await writeMap(run.map, { ...grid, cells: grid.cells.map((value, cell) => (partition(cell) ? 100 : value)) });
+    await open(run);
+    assert.match(await text('#legend'), /seen but not mapped: 0\.0 m.*mapped but seen through: 1\.1 m/);
+    assert.ok((await pixelsOf(page, CLEARED_COLOUR)).found.length > 50);
+    await page.locator('#stale').click();
+    assert.equal((await pixelsOf(page, CLEARED_COLOUR)).found.length, 0);
   });
 
   it('shows names as text', async () => {

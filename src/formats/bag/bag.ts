@@ -1,12 +1,13 @@
 // Reads a recording as a stream: rosbag2 (MCAP or SQLite; a file, a folder or its metadata.yaml) or a ROS 1 bag.
 import { InputError } from '../../errors.js';
 import type { Log } from '../../log.js';
-import { type Decoder, decoderOf } from '../cdr.js';
+import { type Decoder, decoderOf, type Encoding, pointCounterOf } from '../cdr.js';
 import { causeOf, fileError, quote } from '../files.js';
+import { MAX_SCAN_POINTS, oversizedScanText } from '../limits.js';
 import { findBagFiles } from './bag-files.js';
 import { decompressMessage, isZstd } from './compression.js';
 import { openStorage } from './open-storage.js';
-import type { Channel, Defer, Storage, StoredMessage } from './storage.js';
+import { type Channel, type Defer, OverLimitError, type Storage, type StoredMessage } from './storage.js';
 import { inTimeOrder } from './time-order.js';
 
 export interface BagTopic {
@@ -28,6 +29,8 @@ export interface Bag {
   readonly topics: BagTopic[];
   /** Every file that is read, metadata.yaml last. */
   readonly files: string[];
+  /** A line for each way in which messages are lost, such as a file that is cut off. Reading may add more. */
+  readonly flaws: readonly string[];
   /** In order of log time. Each call starts from the beginning, and several may be under way at once. */
   messages(topicNames: Iterable<string>): AsyncIterable<BagMessage>;
   close(): Promise<void>;
@@ -36,6 +39,8 @@ export interface Bag {
 interface Part extends Storage {
   readonly path: string;
 }
+
+type NoteFlaw = (flaw: string, response: string) => void;
 
 /** What is cut off or damaged is left out, with a warning. A bag with nothing whole is an InputError. */
 export async function openBag(path: string, { log }: { log: Pick<Log, 'warn'> }): Promise<Bag> {
@@ -47,18 +52,25 @@ export async function openBag(path: string, { log }: { log: Pick<Log, 'warn'> })
   try {
     // Held back until the bag has opened, so that a refusal is the only line.
     const warnings: string[] = [];
-    const { parts: paths, metadata } = await findBagFiles(path, { warn: (line) => warnings.push(line) });
-    const parts = await openParts(paths, (closer) => closers.push(closer), warnings);
+    const { parts: paths, metadata, missing } = await findBagFiles(path, { warn: (line) => warnings.push(line) });
+    const flaws: string[] = [];
+    const notingBy =
+      (warn: (line: string) => void): NoteFlaw =>
+      (flaw, response) => {
+        if (flaws.includes(flaw)) return;
+        flaws.push(flaw);
+        warn(`${flaw}; ${response}`);
+      };
+    if (missing) notingBy((line) => warnings.unshift(line))(missing, 'reading those that are there');
+    const note = notingBy((line) => warnings.push(line));
+    const parts = await openParts(paths, (closer) => closers.push(closer), note);
     for (const line of warnings) log.warn(line);
-    const warned = new Set<string>();
-    const warnOnce = (line: string): void => {
-      if (!warned.has(line)) log.warn(line);
-      warned.add(line);
-    };
+    const noteAloud = notingBy((line) => log.warn(line));
     return {
       topics: topicsOf(parts),
       files: metadata ? [...paths, metadata] : paths,
-      messages: (topicNames) => readMessages(path, parts, new Set(topicNames), warnOnce),
+      flaws,
+      messages: (topicNames) => readMessages(path, parts, new Set(topicNames), noteAloud),
       close,
     };
   } catch (error) {
@@ -67,7 +79,7 @@ export async function openBag(path: string, { log }: { log: Pick<Log, 'warn'> })
   }
 }
 
-async function openParts(paths: string[], defer: Defer, warnings: string[]): Promise<Part[]> {
+async function openParts(paths: string[], defer: Defer, note: NoteFlaw): Promise<Part[]> {
   const parts: Part[] = [];
   const failures: InputError[] = [];
   for (const path of paths) {
@@ -75,14 +87,15 @@ async function openParts(paths: string[], defer: Defer, warnings: string[]): Pro
       const storage = await openStorage(path, defer);
       const count = storage.channels.reduce((sum, channel) => sum + channel.count, 0);
       if (storage.flaw && count === 0) throw new InputError(`${storage.flaw}, and holds no whole message`);
-      if (storage.flaw) warnings.push(`${path}: ${storage.flaw}; reading the ${count} messages that are whole`);
+      if (storage.flaw) note(`${path}: ${storage.flaw}`, `reading the ${count} messages that are whole`);
       parts.push({ ...storage, path });
     } catch (error) {
+      if (error instanceof OverLimitError) throw fileError(path, error);
       failures.push(fileError(path, error));
     }
   }
   if (parts.length === 0) throw failures[0];
-  for (const { message } of failures) warnings.push(`${message}; reading the bag's other files`);
+  for (const { message } of failures) note(message, "reading the bag's other files");
   return parts;
 }
 
@@ -95,6 +108,18 @@ function topicsOf(parts: Part[]): BagTopic[] {
   return [...topics.values()];
 }
 
+/** Millions of listed points take seconds to decode, so they are counted first. */
+function boundedDecoder(topic: string, type: string, encoding: Encoding): Decoder {
+  const [decode, countPoints] = [decoderOf(type, encoding), pointCounterOf(type, encoding)];
+  if (!countPoints) return decode;
+  return (bytes) => {
+    const points = countPoints(bytes);
+    // More than the bytes can hold is damage.
+    if (points > MAX_SCAN_POINTS && points < bytes.length) throw new OverLimitError(oversizedScanText(topic, points));
+    return decode(bytes);
+  };
+}
+
 function decodersFor(parts: Part[], topicNames: Set<string>): Map<Channel, Decoder> {
   const decoders = new Map<Channel, Decoder>();
   for (const { path, channels } of parts) {
@@ -102,7 +127,7 @@ function decodersFor(parts: Part[], topicNames: Set<string>): Map<Channel, Decod
       const { topic, type, encoding } = channel;
       try {
         if (encoding !== 'cdr' && encoding !== 'ros1') throw new InputError(`its encoding is ${quote(encoding)}`);
-        decoders.set(channel, decoderOf(type, encoding));
+        decoders.set(channel, boundedDecoder(topic, type, encoding));
       } catch (error) {
         throw new InputError(`${path}: topic ${quote(topic)} cannot be read: ${causeOf(error)}`);
       }
@@ -115,7 +140,7 @@ async function* readMessages(
   bagPath: string,
   parts: Part[],
   topicNames: Set<string>,
-  warn: (line: string) => void,
+  note: NoteFlaw,
 ): AsyncIterable<BagMessage> {
   const decoders = decodersFor(parts, topicNames);
   const wanted = new Set(decoders.keys());
@@ -130,6 +155,7 @@ async function* readMessages(
           try {
             return await block.read(wanted);
           } catch (error) {
+            if (error instanceof OverLimitError) throw fileError(path, error);
             held.add(`${path}: is damaged (${causeOf(error)})`);
             return [];
           }
@@ -139,7 +165,7 @@ async function* readMessages(
 
   let anyWhole = false;
   const release = (): void => {
-    for (const line of held) warn(`${line}; reading the messages that are whole`);
+    for (const line of held) note(line, 'reading the messages that are whole');
     held.clear();
   };
   for await (const run of inTimeOrder(blocks)) {
@@ -151,7 +177,8 @@ async function* readMessages(
         message = decoders.get(channel)?.(
           channel.encoding === 'cdr' && isZstd(own) ? await decompressMessage(own) : own,
         );
-      } catch {
+      } catch (error) {
+        if (error instanceof OverLimitError) throw fileError(bagPath, error);
         held.add(`${bagPath}: topic ${quote(channel.topic)} has damaged messages`);
         continue;
       }
