@@ -1,10 +1,10 @@
 import { transformPoints } from '../geometry/cloud.js';
 import type { TriangleMesh } from '../geometry/mesh.js';
 import { IDENTITY, invert, type Pose, subtract, toRotationMatrix, type Vec3 } from '../geometry/pose.js';
-import { type Instance, KEY_FLOATS, type RayBatch, RayKernel, type TreeSpace } from '../kernels/rays.js';
+import { type Instance, KEY_FLOATS, type RayBatch, RayKernel } from '../kernels/rays.js';
 import { boundsOf, cornersOf, isJump, Scene, trianglesOf } from './scene.js';
 import { type Hits, type SweepRays, type Tracer, writeRays } from './tracer.js';
-import type { World } from './world.js';
+import type { Body, World } from './world.js';
 
 // A mover goes straight between this many steps of a sweep.
 const MOVER_KEYS = 4;
@@ -21,14 +21,14 @@ export class RayCaster implements Tracer {
   private readonly meshTrees = new Map<TriangleMesh, MeshTree>();
   private readonly triangleTree: number;
   private readonly instanceTree: number;
-  private readonly moverKeys: Float32Array[];
-  private readonly moverSpace: TreeSpace;
+  private readonly moverKeys: Float32Array[] = [];
+  private moverSpace = this.kernel.treeSpace(0);
   private movers = { startSeconds: NaN, spanSeconds: NaN, tree: 0 };
   private readonly single = this.kernel.batch(1);
   private batch = this.single;
 
-  constructor(world: World) {
-    const { merged, instanced, movers } = (this.scene = new Scene(world));
+  constructor(private readonly world: World) {
+    const { merged, instanced } = (this.scene = new Scene(world));
     const { corners, bodies } = trianglesOf(merged);
     this.triangleTree = this.kernel.triangleTree(corners, bodies);
     this.instanceTree = this.kernel.instanceTree(
@@ -36,8 +36,6 @@ export class RayCaster implements Tracer {
         this.place(mesh, body, [sceneFromBody, sceneFromBody], this.kernel.arena.array(Float32Array, KEY_FLOATS)),
       ),
     );
-    this.moverKeys = movers.map(() => this.kernel.arena.array(Float32Array, MOVER_KEYS * KEY_FLOATS));
-    this.moverSpace = this.kernel.treeSpace(movers.length);
   }
 
   /** The distance along a unit direction to the first surface, glass included, or infinity if none is within reach. */
@@ -46,27 +44,43 @@ export class RayCaster implements Tracer {
     return this.cast(this.single, seconds, 0).ranges[0];
   }
 
-  trace(sweep: SweepRays): Hits {
+  /** `visitors` are there for this sweep only, and are numbered after the world's bodies. */
+  trace(sweep: SweepRays, visitors: readonly Body[] = []): Hits {
     const count = sweep.directions.length / 3;
     if (this.batch.count !== count) this.batch = this.kernel.batch(count);
     writeRays(sweep, this.scene.origin, this.batch.rays);
-    return this.cast(this.batch, sweep.startSeconds, sweep.offsetSeconds[sweep.offsetSeconds.length - 1]);
+    return this.cast(this.batch, sweep.startSeconds, sweep.offsetSeconds[sweep.offsetSeconds.length - 1], visitors);
   }
 
-  private cast(batch: RayBatch, startSeconds: number, spanSeconds: number): Hits {
-    if (startSeconds !== this.movers.startSeconds || spanSeconds !== this.movers.spanSeconds) {
-      const steps = spanSeconds > 0 ? MOVER_KEYS : 0;
-      const instances = this.scene.movers.flatMap(({ mesh, body }, i) => {
-        const path = [this.scene.sceneFromBody(body, startSeconds)];
-        for (let step = 1; step <= steps; step++) {
-          path.push(this.scene.sceneFromBody(body, startSeconds + (spanSeconds * step) / steps));
-        }
-        return this.place(mesh, body, steps > 0 ? path : [path[0], path[0]], this.moverKeys[i]);
-      });
-      this.movers = { startSeconds, spanSeconds, tree: this.kernel.instanceTree(instances, this.moverSpace) };
+  private cast(batch: RayBatch, startSeconds: number, spanSeconds: number, visitors: readonly Body[] = []): Hits {
+    if (visitors.length > 0 || startSeconds !== this.movers.startSeconds || spanSeconds !== this.movers.spanSeconds) {
+      const tree = this.moverTree(startSeconds, spanSeconds, visitors);
+      // A tree that holds visitors serves no other call.
+      this.movers = { startSeconds: visitors.length > 0 ? NaN : startSeconds, spanSeconds, tree };
     }
     this.kernel.cast(this.triangleTree, this.instanceTree, this.movers.tree, batch);
     return batch;
+  }
+
+  private moverTree(startSeconds: number, spanSeconds: number, visitors: readonly Body[]): number {
+    const { bodies } = this.world;
+    const movers = [
+      ...this.scene.movers.map(({ body }) => [bodies[body], body] as const),
+      ...visitors.map((visitor, i) => [visitor, bodies.length + i] as const),
+    ];
+    // The arena frees nothing, so the room doubles.
+    if (movers.length > this.moverKeys.length) {
+      while (this.moverKeys.length < 2 * movers.length)
+        this.moverKeys.push(this.kernel.arena.array(Float32Array, MOVER_KEYS * KEY_FLOATS));
+      this.moverSpace = this.kernel.treeSpace(this.moverKeys.length);
+    }
+    const steps = spanSeconds > 0 ? MOVER_KEYS : 1;
+    const times = Array.from({ length: steps + 1 }, (_, step) => startSeconds + (spanSeconds * step) / steps);
+    const instances = movers.flatMap(([body, number], i) => {
+      const path = times.map((seconds) => this.scene.poseOf(body, seconds));
+      return this.place(body.mesh, number, path, this.moverKeys[i]);
+    });
+    return this.kernel.instanceTree(instances, this.moverSpace);
   }
 
   /** The instance that follows a path, with a key for each step of it; none for a mesh without triangles. */
