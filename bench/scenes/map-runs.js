@@ -47,13 +47,13 @@ export async function recordRun(
 /** A lap of the site, or `seconds` of it, from a place that the seed picks, among `people`. */
 export async function recordTour(name, { people = 0, seconds, ...run }) {
   const random = new Random(run.seed).fork();
-  const area = drivingAreaOf({ bodies: run.bodies }, { sensorHeightMetres: DEFAULT_LASER_HEIGHT_METRES });
+  const area = drivingAreaOf({ bodies: run.bodies });
   const places = openPlaces(area);
   const start = { ...places[Math.floor(random.uniform(0, places.length))], yaw: random.uniform(-Math.PI, Math.PI) };
-  seconds ??= lapSeconds(area, start, 1, 600);
+  const tourist = () => new DrivenRobot({ area, start, driver: new Tour(area) });
+  seconds ??= lapSeconds(tourist(), 600);
   const movers = Array.from({ length: people }, () => errand(places, seconds, random));
-  const robot = new DrivenRobot({ area, start, driver: new Tour(area) });
-  return { start, ...(await recordRun(name, { ...run, movers, robot, seconds })) };
+  return { start, ...(await recordRun(name, { ...run, movers, robot: tourist(), seconds })) };
 }
 
 /** A map's obstacles or points, in its frame. */
