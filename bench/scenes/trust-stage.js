@@ -3,7 +3,8 @@ import { compose, fromPlanar, metresBetween, toPlanar, wrapAngle } from '../../d
 import { Random } from '../../dist/geometry/random.js';
 import { clampMagnitude } from '../../dist/geometry/scalars.js';
 import { UNKNOWN_CELL } from '../../dist/map/map-source.js';
-import { AT_REST, DrivenRobot } from '../../dist/sim/driven-robot.js';
+import { AT_REST } from '../../dist/sim/drive.js';
+import { DrivenRobot } from '../../dist/sim/driven-robot.js';
 import { DrivingArea } from '../../dist/sim/driving-area.js';
 import { LIDAR_PRESETS } from '../../dist/sim/lidar-presets.js';
 import { Lidar } from '../../dist/sim/lidar.js';

@@ -26,8 +26,6 @@ import { type DrivingArea, ROBOT_RADIUS_METRES } from './driving-area.js';
 import { type Footprint, isRound, outerRadius, placeFootprint, roundFootprint } from './footprint.js';
 import type { Robot } from './robot.js';
 
-export { AT_REST };
-
 /** Chooses the velocity to aim for, at every step. */
 export interface Driver {
   steer(worldFromBase: PlanarPose, seconds: number): Velocity;
