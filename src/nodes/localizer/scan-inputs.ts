@@ -82,6 +82,7 @@ export class ScanInputs {
   /** Passes on, in order, the scans that are ready or have waited long enough. */
   release(): void {
     while (this.held.length > MAX_HELD_SCANS || (this.held.length > 0 && this.isDue(this.held[0]))) this.passOnOldest();
+    if (this.held.length > 0) this.motion.hurry();
   }
 
   releaseAll(): void {
