@@ -175,7 +175,9 @@ describeWithRos("TurtleBot 3 under Nav2's stock parameters", nav2, (ros) => {
     backend: 'raycast',
   });
   const [WEST, EAST, LANE] = [-2.5, 1.5, -0.5];
+  const MAX_ATTEMPTS = 5;
 
+  /** Starts Nav2 for a robot, and returns what drives it to a place on the lane. */
   async function navigator(name, parameters) {
     const include = '<include file="$(find-pkg-share scanlock)/launch/nav2.launch.py"/>';
     const file = join(ros.sandbox.folder, `nav2${name}.launch.xml`);
@@ -185,24 +187,26 @@ describeWithRos("TurtleBot 3 under Nav2's stock parameters", nav2, (ros) => {
     );
     const map = join(ros.maps, 'warehouse.yaml');
     const settings = `simulator:=false rviz:=false use_sim_time:=true map:=${map} params_file:=${join(bringup, 'params', parameters)}`;
-    const job = ros.sandbox.start(`ros2 launch ${file} ${settings} ${name && `namespace:=${name}`}`);
-    await job.says(/lifecycle_manager_navigation.*Managed nodes are active/, 240);
-  }
+    const stack = ros.sandbox.start(`ros2 launch ${file} ${settings} ${name && `namespace:=${name}`}`);
+    const [outcome] = await stack.says(
+      /lifecycle_manager_navigation.*(Managed nodes are active|Aborting bringup)/,
+      240,
+    );
+    assert.match(outcome, /active/);
 
-  async function driveTo(prefix, x, yaw) {
-    const orientation = { z: Math.sin(yaw / 2), w: Math.cos(yaw / 2) };
-    const goal = JSON.stringify({
-      pose: { header: { frame_id: 'map' }, pose: { position: { x, y: LANE }, orientation } },
-    });
-    const job = ros.sandbox.start([
-      'ros2',
-      'action',
-      'send_goal',
-      `${prefix}/navigate_to_pose`,
-      'nav2_msgs/action/NavigateToPose',
-      goal,
-    ]);
-    assert.match((await job.ended(300)).output, /status: SUCCEEDED/);
+    return async (x, yaw) => {
+      const orientation = { z: Math.sin(yaw / 2), w: Math.cos(yaw / 2) };
+      const goal = { pose: { header: { frame_id: 'map' }, pose: { position: { x, y: LANE }, orientation } } };
+      const send = `ros2 action send_goal ${name && `/${name}`}/navigate_to_pose nav2_msgs/action/NavigateToPose`;
+      for (let attempt = 1; ; attempt++) {
+        const logged = stack.output.length;
+        const { output } = await ros.sandbox.start(`${send} ${JSON.stringify(goal)}`).ended(400);
+        // Stock Nav2 gives up a goal when its own servers take 20 ms of real time to answer, as on a busy machine.
+        const wasStarved = /ABORTED/.test(output) && /[Tt]imed out while/.test(stack.output.slice(logged));
+        if (!wasStarved || attempt === MAX_ATTEMPTS) return assert.match(output, /status: SUCCEEDED/);
+        note(`Nav2's servers timed out, so ${name || 'the robot'} is sent its goal again`);
+      }
+    };
   }
 
   const missOf = ({ truths }, x) => Math.hypot(planarOf(truths.at(-1)).x - x, planarOf(truths.at(-1)).y - LANE);
@@ -211,8 +215,8 @@ describeWithRos("TurtleBot 3 under Nav2's stock parameters", nav2, (ros) => {
     const robot = new Robot(ros.probe, { node: 'amcl' });
     const mark = ros.probe.advertise('/simulator/obstacles', MARKER);
     await simulate(ros, { ...turtlebot(), start: [WEST, LANE, 0] });
-    await navigator('', 'nav2_params.yaml');
-    const arrived = driveTo('', EAST, 0);
+    const driveTo = await navigator('', 'nav2_params.yaml');
+    const arrived = driveTo(EAST, 0);
     await Promise.race([arrived, eventually('it to set off', () => planarOf(robot.truths.at(-1)).x > WEST + 0.3, 200)]);
     assertClose(planarOf(robot.truths.at(-1)).y, LANE, 0.15);
     mark(box(-0.3, LANE, 0.6));
@@ -230,9 +234,11 @@ describeWithRos("TurtleBot 3 under Nav2's stock parameters", nav2, (ros) => {
   it('passes another that comes the other way', async () => {
     const [one, two] = ['/robot1', '/robot2'].map((namespace) => new Robot(ros.probe, { namespace, node: 'amcl' }));
     const starts = { robot1: { start: [WEST, LANE, 0] }, robot2: { start: [EAST, LANE, Math.PI] } };
-    await simulate(ros, { ...turtlebot(), robots: ['robot1', 'robot2'], ...starts });
-    for (const number of [1, 2]) await navigator(`robot${number}`, `nav2_multirobot_params_${number}.yaml`);
-    await Promise.all([driveTo('/robot1', EAST + 1, 0), driveTo('/robot2', WEST - 1, Math.PI)]);
+    // At full pace, two whole stacks are too much for two cores.
+    await simulate(ros, { ...turtlebot(), robots: ['robot1', 'robot2'], ...starts, real_time_factor: 0.25 });
+    const driveOneTo = await navigator('robot1', 'nav2_multirobot_params_1.yaml');
+    const driveTwoTo = await navigator('robot2', 'nav2_multirobot_params_2.yaml');
+    await Promise.all([driveOneTo(EAST + 1, 0), driveTwoTo(WEST - 1, Math.PI)]);
     const others = new Map(two.truths.map((truth) => [stampOf(truth), planarOf(truth)]));
     const distances = one.truths
       .filter((truth) => others.has(stampOf(truth)))
