@@ -57,6 +57,9 @@ export interface Region {
   readonly metres: number;
 }
 
+/** Poses nearer than this, in both position and heading, are one place. */
+export const SAME_PLACE = { metres: 0.4, radians: 0.15 };
+
 export interface SearchRequest {
   /** Places outside it are not sought, and `unlistedScore` does not hold for them. */
   readonly region?: Region;

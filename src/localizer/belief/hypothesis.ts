@@ -1,8 +1,6 @@
 import { metresBetween, type Pose, radiansBetween } from '../../geometry/pose.js';
+import { SAME_PLACE } from '../../matching/matcher.js';
 import type { Track } from './track.js';
-
-/** Nearer than this, two poses are one place. */
-const SAME_PLACE = { metres: 0.4, radians: 0.15 };
 
 export const isSamePlace = (a: Pose, b: Pose): boolean =>
   metresBetween(a, b) < SAME_PLACE.metres && radiansBetween(a, b) < SAME_PLACE.radians;

@@ -142,15 +142,6 @@ export class PoseFilter {
     for (let axis = 0; axis < POSE_SIZE; axis++) this.covariance.reset(axis, 0);
   }
 
-  /** The root of the summed variances: at least the deviation along the worst direction. */
-  get sigmaMetres(): number {
-    return this.rootTrace(POSITION);
-  }
-
-  get sigmaRadians(): number {
-    return this.rootTrace(ROTATION);
-  }
-
   predict(step: MotionStep): void {
     const { position, orientation } = this.localFromBase;
     const turnInLocal = this.turnOver(step);
@@ -317,12 +308,5 @@ export class PoseFilter {
 
   private inPlane(v: Vec3): Vec3 {
     return this.planar ? [v[0], v[1], 0] : v;
-  }
-
-  private rootTrace(block: number): number {
-    const { covariance } = this;
-    return Math.sqrt(
-      covariance.at(block, block) + covariance.at(block + 1, block + 1) + covariance.at(block + 2, block + 2),
-    );
   }
 }

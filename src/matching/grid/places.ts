@@ -1,14 +1,13 @@
 import { type PlanarPose, wrapAngle } from '../../geometry/pose.js';
 import { type Lead, scoreToClear } from '../divergence.js';
+import { SAME_PLACE } from '../matcher.js';
 import type { Assessment } from './evidence.js';
 
 /** A place that scores this share of the best is a rival. */
 const RIVAL_SHARE = 0.85;
 /** Clutter scores this much almost anywhere. */
 const CLUTTER_SCORE = 0.3;
-/** Poses nearer than this, in both position and heading, are one place. */
-const SAME_PLACE = { metres: 0.4, radians: 0.15 };
-/** Leaves within this share of that would be refined to the same pose. */
+/** Leaves within this share of SAME_PLACE would be refined to the same pose. */
 const SAME_START = 0.8;
 
 export interface Wanted {
