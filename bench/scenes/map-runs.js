@@ -1,59 +1,64 @@
 // Recorded tours of generated sites, and how a map that was made from one compares with the site.
-import { readParameters } from '../../dist/nodes/parameters.js';
+import { IDENTITY } from '../../dist/geometry/pose.js';
 import { Random } from '../../dist/geometry/random.js';
 import { outlineOf } from '../../dist/map/outline.js';
 import { Voxels } from '../../dist/mapping/voxels.js';
+import { readFleetParameters } from '../../dist/nodes/simulator/fleet-parameters.js';
 import { SimulatorNode } from '../../dist/nodes/simulator/simulator-node.js';
-import { SIMULATOR_PARAMETERS } from '../../dist/nodes/simulator/simulator-parameters.js';
 import { LocalNetwork } from '../../dist/runtime/local-bus.js';
+import { lidarFittings } from '../../dist/runtime/simulator/lidar-fittings.js';
+import { chassisOf } from '../../dist/runtime/simulator/robot-chassis.js';
+import { interfaceOf } from '../../dist/runtime/simulator/robot-interface.js';
 import { recordSimulation } from '../../dist/runtime/simulator/simulate.js';
-import { DrivenRobot } from '../../dist/sim/driven-robot.js';
 import { drivingAreaOf } from '../../dist/sim/driving-area.js';
+import { Entities } from '../../dist/sim/entities.js';
 import { LIDAR_PRESETS } from '../../dist/sim/lidar-presets.js';
 import { Lidar } from '../../dist/sim/lidar.js';
 import { DEFAULT_LASER_HEIGHT_METRES } from '../../dist/sim/mapping.js';
-import { Simulation } from '../../dist/sim/simulation.js';
-import { lapSeconds, openPlaces, Tour } from '../../dist/sim/tour.js';
+import { drivenRobotOf, SimulatedRobot } from '../../dist/sim/simulated-robot.js';
+import { lapSeconds, openPlaces } from '../../dist/sim/tour.js';
 import { errand } from './movers.js';
 import { placed } from './sites.js';
 
 const QUIET = { info() {}, warn() {}, error() {} };
 
-/** Writes `name`.mcap and `name`.tum. `movers` are bodies that are not to be mapped. */
-export async function recordRun(
-  name,
-  { bodies, movers = [], robot, seconds, seed, spec = LIDAR_PRESETS['rplidar-a2'] },
-) {
+/**
+ * Writes `name`.mcap and `name`.tum: a lap of the site, or `seconds` of it, from a place that the seed picks, among
+ * `people`.
+ */
+export async function recordTour(name, { bodies, seed, people = 0, seconds, spec = LIDAR_PRESETS['rplidar-a2'] }) {
   const network = new LocalNetwork();
   const bus = network.createBus({ name: 'simulator', log: QUIET });
-  const lidar = new Lidar({ world: { bodies: [...bodies, ...movers] }, spec, seed });
-  const baseFromSensor = placed(0.1, 0, DEFAULT_LASER_HEIGHT_METRES);
+  const { parameters, robots } = readFleetParameters(bus);
+  const chassis = chassisOf(robots[0], DEFAULT_LASER_HEIGHT_METRES);
+  const names = interfaceOf(robots[0], parameters.global_frame_id, await lidarFittings(robots[0], []));
+
+  const random = new Random(seed).fork();
+  const area = drivingAreaOf({ bodies });
+  const places = openPlaces(area);
+  const start = { ...places[Math.floor(random.uniform(0, places.length))], yaw: random.uniform(-Math.PI, Math.PI) };
+  const motion = { area, start, tourSpeed: 1 };
+  seconds ??= lapSeconds(drivenRobotOf(motion, chassis), 600);
+  const movers = Array.from({ length: people }, () => errand(places, seconds, random));
+  const lidar = new Lidar({ world: { bodies: [...bodies, ...movers] }, spec });
+  const lidars = [{ lidar, baseFromSensor: placed(0.1, 0, DEFAULT_LASER_HEIGHT_METRES) }];
+  const plan = { name: 'robot', chassis, motion, lidars, baseFromImu: IDENTITY, noise: true, seed };
+
+  const entities = new Entities();
   const node = new SimulatorNode({
     bus,
-    parameters: readParameters(bus, SIMULATOR_PARAMETERS),
-    simulation: new Simulation({ robot, lidar, baseFromSensor, seed }),
-    quirks: {},
+    parameters,
+    entities,
+    robots: [{ robot: new SimulatedRobot(plan, entities), names }],
     stopwatch: () => network.now,
     firstStamp: 1,
     release: async () => {},
   });
   const [bagPath, truthPath] = [`${name}.mcap`, `${name}.tum`];
-  const simulator = { node, firstStamp: 1 };
+  const simulator = { node, firstStamp: 1, scanTopic: names.lidars[0].scanTopic };
   await recordSimulation({ network, simulator, seconds, bagPath, truthPath, log: QUIET, onSweep() {} });
   await node.close();
-  return { bag: bagPath, truth: truthPath };
-}
-
-/** A lap of the site, or `seconds` of it, from a place that the seed picks, among `people`. */
-export async function recordTour(name, { people = 0, seconds, ...run }) {
-  const random = new Random(run.seed).fork();
-  const area = drivingAreaOf({ bodies: run.bodies });
-  const places = openPlaces(area);
-  const start = { ...places[Math.floor(random.uniform(0, places.length))], yaw: random.uniform(-Math.PI, Math.PI) };
-  const tourist = () => new DrivenRobot({ area, start, driver: new Tour(area) });
-  seconds ??= lapSeconds(tourist(), 600);
-  const movers = Array.from({ length: people }, () => errand(places, seconds, random));
-  return { start, ...(await recordRun(name, { ...run, movers, robot: tourist(), seconds })) };
+  return { start, bag: bagPath, truth: truthPath };
 }
 
 /** A map's obstacles or points, in its frame. */
