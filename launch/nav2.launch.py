@@ -32,12 +32,8 @@ def stack(context):
     ]
     if simulated:
         # Nav2's stock parameters name both base_footprint and base_link.
-        actions += [
-            include('simulation.launch.py', route=argument.get('route') or 'none'),
-            Node(
-                package='tf2_ros', executable='static_transform_publisher', name='base_footprint',
-                arguments=['--frame-id', 'base_link', '--child-frame-id', 'base_footprint']),
-        ]
+        base = argument.get('base_frame_id') or ('' if argument.get('urdf') else 'base_footprint')
+        actions.append(include('simulation.launch.py', route=argument.get('route') or 'none', base_frame_id=base))
     if argument['rviz'].lower() not in ('true', '1'):
         return actions
     if 'rviz2' not in get_packages_with_prefixes():

@@ -11,7 +11,10 @@ describe('scanlock demo', () => {
       const out = scratchFolder();
       const { status, stdout, stderr } = scanlock(['demo', '--out', out, ...flags]);
       assert.equal(status, 0, stderr);
-      assert.match(stdout, /no pose\n.*Found.*\n.*Kidnapped.*\n.*Found.*\nTrusted \d+ of \d+ scans/);
+      assert.match(
+        stdout,
+        /no pose\n.*Found.*\n.*Kidnapped.*\n.*Found.*\nHealth:\n(  Used .*\n){3}( .*\n)*Trusted \d+ of \d+ scans/,
+      );
 
       const truths = await readTum(join(out, 'reference.tum'));
       const jumps = truths.filter(({ pose }, i) => i > 0 && metresBetween(pose, truths[i - 1].pose) > 5);

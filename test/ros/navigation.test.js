@@ -11,7 +11,7 @@ import { Robot } from './support/robot.js';
 import { eventually } from './support/sandbox.js';
 import { centimetres, describeWithRos, note } from './support/suite.js';
 
-const packages = ['nav2_bringup', 'nav2_bt_navigator', 'nav2_controller', 'nav2_behaviors', 'ros2action', 'tf2_ros'];
+const packages = ['nav2_bringup', 'nav2_bt_navigator', 'nav2_controller', 'nav2_behaviors', 'ros2action'];
 const GOALS = [
   [3.4, -0.2],
   [3, -5.5],
