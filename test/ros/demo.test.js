@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Robot, stampOf, transformsFrom } from './support/robot.js';
-import { eventually } from './support/sandbox.js';
+import { DIRECTLY, eventually } from './support/sandbox.js';
 import { centimetres, describeWithRos, note } from './support/suite.js';
 import { workspace } from './support/workspace.js';
 
@@ -70,8 +70,8 @@ describeWithRos('demo.launch.py', { packages: ['tf2_ros'] }, (ros) => {
     await eventually('a scan 2 s before the transform', () =>
       robot.scans.some((s) => Math.abs(stampOf(s) - ahead) < 1e-3),
     );
-    assert.match(await ros.sandbox.run('ros2 param get --no-daemon --spin-time 3 /fleet/one/simulator lidar'), /vlp16/);
-    const topics = (await ros.sandbox.run('ros2 topic list --no-daemon --spin-time 3')).match(/^\/\S+/gm);
+    assert.match(await ros.sandbox.run(`ros2 param get ${DIRECTLY} /fleet/one/simulator lidar`), /vlp16/);
+    const topics = (await ros.sandbox.run(`ros2 topic list ${DIRECTLY}`)).match(/^\/\S+/gm);
     const outside = topics.filter((topic) => !topic.startsWith('/fleet/one/'));
     assert.deepEqual(outside, ['/diagnostics', '/parameter_events', '/rosout']);
     await assertCtrlCEndsAll(launch);
@@ -96,7 +96,7 @@ describeWithRos('demo.launch.py', { packages: ['tf2_ros'] }, (ros) => {
     const launch = ros.sandbox.start(`${DEMO} dimensions:=3`);
     // The point map is prepared while the first scans arrive.
     await assertFindsItself(robot, { withinSeconds: 60 });
-    assert.match(await ros.sandbox.run('ros2 param get --no-daemon --spin-time 3 /localizer map_file'), /\.pcd/);
+    assert.match(await ros.sandbox.run(`ros2 param get ${DIRECTLY} /localizer map_file`), /\.pcd/);
     await assertTfEchoSees(robot);
     await assertCtrlCEndsAll(launch);
   });

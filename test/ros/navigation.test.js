@@ -1,5 +1,6 @@
 // Closed-loop Nav2 on scanlock. It runs on the middleware that RMW_IMPLEMENTATION names.
 import assert from 'node:assert/strict';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { writeMap } from '../../dist/formats/map-file.js';
@@ -8,7 +9,7 @@ import { compose, fromPlanar } from '../../dist/geometry/pose.js';
 import { Random } from '../../dist/geometry/random.js';
 import { gridOfWorld } from '../../dist/sim/mapping.js';
 import { Robot } from './support/robot.js';
-import { eventually } from './support/sandbox.js';
+import { DIRECTLY, eventually } from './support/sandbox.js';
 import { centimetres, describeWithRos, note } from './support/suite.js';
 
 const packages = ['nav2_bringup', 'nav2_bt_navigator', 'nav2_controller', 'nav2_behaviors', 'ros2action'];
@@ -33,6 +34,10 @@ async function writeOldMap(worldPath, path) {
   await writeMap(path, gridOfWorld({ bodies }));
 }
 
+/** Stock Nav2 gives a goal up when its own servers take 20 ms to answer, and its controller fills a small core. */
+const forSmallMachine = (parameters) =>
+  parameters.replace(/(default_server_timeout:) \d+/, '$1 2000').replace(/(v(x|theta)_samples:) \d+/g, '$1 9');
+
 const isStop = ({ linear, angular }) => linear.x === 0 && angular.z === 0;
 
 describeWithRos('nav2.launch.py', { packages }, (ros) => {
@@ -43,7 +48,11 @@ describeWithRos('nav2.launch.py', { packages }, (ros) => {
     const type = process.env.ROS_DISTRO > 'jazzy' ? 'TwistStamped' : 'Twist';
     const heard = ros.probe.listen('/cmd_vel', `geometry_msgs/msg/${type}`);
     commands = () => heard.map((command) => ({ ...command, ...command.twist }));
-    const nav2 = ros.sandbox.start(`ros2 launch scanlock nav2.launch.py rviz:=false backend:=raycast ${more}`);
+    const share = (await ros.sandbox.run('ros2 pkg prefix --share nav2_bringup')).trim();
+    const stock = readFileSync(join(share, 'params/nav2_params.yaml'), 'utf8');
+    writeFileSync(join(ros.sandbox.folder, 'nav2.yaml'), forSmallMachine(stock));
+    const launch = 'ros2 launch scanlock nav2.launch.py rviz:=false backend:=raycast params_file:=nav2.yaml';
+    const nav2 = ros.sandbox.start(`${launch} ${more}`);
     await nav2.says(/lifecycle_manager_navigation.*Managed nodes are active/, 180);
     return nav2;
   }
@@ -118,10 +127,9 @@ describeWithRos('nav2.launch.py', { packages }, (ros) => {
       sendGoal([17.7, -4.7]);
       await untilDriving();
     };
-    assert.match(
-      await ros.sandbox.run('ros2 param set --no-daemon --spin-time 3 /amcl scan_topic relayed'),
-      /successful/,
-    );
+    // The same LiDAR's cloud would stand in for its scans.
+    for (const setting of ['scan_topic relayed', 'points_topic unplugged'])
+      assert.match(await ros.sandbox.run(`ros2 param set ${DIRECTLY} /amcl ${setting}`), /successful/);
 
     await passScans();
     ros.probe.relay('/scan', '/relayed', { ranges: Array(800).fill(0) });

@@ -2,12 +2,11 @@ import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Robot, stampOf } from './support/robot.js';
-import { eventually } from './support/sandbox.js';
+import { DIRECTLY, eventually } from './support/sandbox.js';
 import { describeWithRos } from './support/suite.js';
 
 const LOCALIZER = 'ros2 run scanlock localizer --ros-args';
 const SIMULATOR = 'ros2 run scanlock simulator --ros-args';
-const DIRECTLY = '--no-daemon --spin-time 2';
 
 describeWithRos('the nodes under ROS', { packages: ['ros2param', 'ros2lifecycle', 'ros2service'] }, (ros) => {
   const mapFile = () => `-p map_file:=${ros.maps}/warehouse.yaml`;

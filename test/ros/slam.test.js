@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { fromPoseMessage } from '../../dist/formats/conversions.js';
 import { compose, invert } from '../../dist/geometry/pose.js';
 import { Robot, stampOf, transformsFrom } from './support/robot.js';
-import { eventually } from './support/sandbox.js';
+import { DIRECTLY, eventually } from './support/sandbox.js';
 import { centimetres, describeWithRos, note } from './support/suite.js';
 
 const MAPPING_SECONDS = 60;
@@ -37,7 +37,7 @@ describeWithRos('slam.launch.py', { packages: ['slam_toolbox', 'nav2_map_server'
     );
     assert.ok(maps.length > 5 && trusted > 0.9);
     assert.ok(transformsFrom('map', tf).length > 0);
-    const { output } = await ros.sandbox.start('ros2 node info --no-daemon --spin-time 3 /localizer').ended();
+    const { output } = await ros.sandbox.start(`ros2 node info ${DIRECTLY} /localizer`).ended();
     assert.match(output, /Publishers:[^]*\/amcl_pose/);
     assert.doesNotMatch(output, /Publishers:[^]*\/tf:/);
     assert.doesNotMatch(launch.output, /LaserRangeScan contains|TF_REPEATED_DATA|Unknown parameter/);

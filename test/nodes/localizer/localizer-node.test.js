@@ -169,6 +169,15 @@ describe('the localizer node', () => {
     assert.deepEqual([...new Set(rig.heard.state.map(({ data }) => data))], ['tracking']);
   });
 
+  it('is no slower to miss a LiDAR for one earlier pause', async () => {
+    const rig = await trackingRig();
+    rig.drive(1.5, { scan: null });
+    rig.drive(3);
+    assert.equal(rig.state, 'tracking');
+    rig.drive(0.44, { scan: null });
+    assert.equal(rig.state, 'searching');
+  });
+
   it('counts the scans that are missing from a steady stream', async () => {
     const rig = await NodeRig.start();
     rig.drive(17.5, { scan: (seconds, stamp) => Math.round(10 * seconds) % 5 !== 0 && rig.sendScan(seconds, stamp) });

@@ -13,6 +13,9 @@ const NSENTER = [...(IS_ROOT ? [] : ['--user', '--preserve-credentials']), '--ne
 const LOOPBACK_UP = 'ip link set lo up multicast on && mount -t tmpfs tmpfs /dev/shm';
 const PATIENCE_SECONDS = 90;
 
+/** Flags for the `ros2` tools. Fast DDS announces a node every 3 s, and the first announcements can be missed. */
+export const DIRECTLY = '--no-daemon --spin-time 4';
+
 export const canIsolate = () => spawnSync('unshare', [...UNSHARE, `${LOOPBACK_UP} && command -v nsenter`]).status === 0;
 
 /** Waits for `look` to return something truthy, and returns that. */
