@@ -15,8 +15,11 @@ const BAGS = {
   fr079: ['cases/fr079/run.mcap', 'cases/fr079/map.yaml'],
   'TurtleBot 4': ['bags/turtlebot4/macfirst_floor_take_2', 'bags/turtlebot4/maps/mac_1st_floor_final.yaml'],
 };
-const TURTLEBOT_START = { x: 6.86, y: -8.32, yaw: 1.79 };
-const COSTED_SECONDS = { from: 10, to: 40 };
+/** Where AMCL starts, and the seconds of the bag that count. In the first minute JavaScript is still being compiled. */
+const COSTED = {
+  'TurtleBot 4': { pose: { x: 6.86, y: -8.32, yaw: 1.79 }, from: 10, to: 40 },
+  fr079: { pose: { x: 0, y: 0, yaw: 0 }, from: 90, to: 150 },
+};
 const POSE = 'geometry_msgs/msg/PoseWithCovarianceStamped';
 
 async function inSandbox(work) {
@@ -48,10 +51,11 @@ function cpuSeconds(pid) {
 }
 
 /** Both run at once, on one map server and one player, with their own defaults. AMCL is given its start. */
-function costs(bag, map) {
+function costs(bagName, bag, map) {
+  const { pose, from, to } = COSTED[bagName];
   return inSandbox(async (sandbox, probe) => {
     const common = '--ros-args -p use_sim_time:=true -p base_frame_id:=base_link';
-    const start = Object.entries(TURTLEBOT_START).map(([name, value]) => `-p initial_pose.${name}:=${value}`);
+    const start = Object.entries(pose).map(([name, value]) => `-p initial_pose.${name}:=${value.toFixed(3)}`);
     const poses = { scanlock: probe.listen('/ours', POSE), nav2_amcl: probe.listen('/amcl_pose', POSE) };
     probe.listen('/tf', 'tf2_msgs/msg/TFMessage');
     sandbox.start(['ros2', 'run', 'nav2_map_server', 'map_server', '--ros-args', '-p', `yaml_filename:=${map}`]);
@@ -62,14 +66,15 @@ function costs(bag, map) {
     sandbox.start(['ros2', 'bag', 'play', bag, '--clock', '--disable-keyboard-controls']);
     await eventually('both to localize', () => poses.scanlock.length > 0 && poses.nav2_amcl.length > 0);
     const pids = { scanlock: sandbox.pidOf(/localizer\.js/), nav2_amcl: sandbox.pidOf(/lib\/nav2_amcl\/amcl/) };
-    await delay(1000 * COSTED_SECONDS.from);
-    const seconds = COSTED_SECONDS.to - COSTED_SECONDS.from;
+    await delay(1000 * from);
+    const seconds = to - from;
     const rows = Object.entries(pids).map(async ([name, pid]) => {
       const [cpuBefore, posesBefore] = [cpuSeconds(pid), poses[name].length];
       await delay(1000 * seconds);
       const status = readFileSync(`/proc/${pid}/status`, 'utf8');
       const megabytes = (field) => Math.round(Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)[1]) / 1024);
       return {
+        Bag: `${bagName}, ${from} to ${to} s`,
         Node: name,
         Poses: poses[name].length - posesBefore,
         'CPU (% of a core)': (100 * (cpuSeconds(pid) - cpuBefore)) / seconds,
@@ -83,8 +88,11 @@ function costs(bag, map) {
 
 export async function measureBags(data) {
   const paths = (name) => BAGS[name].map((path) => join(data, path));
-  if (hasRosPackage('nav2_amcl')) printTable('Cost on the TurtleBot 4 bag', await costs(...paths('TurtleBot 4')));
-  else console.log('Skipped the comparison with AMCL: the sourced ROS 2 lacks nav2_amcl.\n');
+  if (hasRosPackage('nav2_amcl')) {
+    const rows = [];
+    for (const name of Object.keys(COSTED)) rows.push(...(await costs(name, ...paths(name))));
+    printTable('Cost beside AMCL', rows);
+  } else console.log('Skipped the comparison with AMCL: the sourced ROS 2 lacks nav2_amcl.\n');
   const fixes = [];
   for (const name of Object.keys(BAGS)) fixes.push(await firstFix(name, ...paths(name)));
   printTable('First pose, after the first scan', fixes);

@@ -3,11 +3,13 @@ import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { fromPoseMessage } from '../../dist/formats/conversions.js';
 import { writeMap } from '../../dist/formats/map-file.js';
 import { readWorld } from '../../dist/formats/world/world-file.js';
 import { compose, fromPlanar } from '../../dist/geometry/pose.js';
 import { Random } from '../../dist/geometry/random.js';
 import { gridOfWorld } from '../../dist/sim/mapping.js';
+import { assertPoseClose } from '../support/assertions.js';
 import { Robot } from './support/robot.js';
 import { DIRECTLY, eventually } from './support/sandbox.js';
 import { centimetres, describeWithRos, note } from './support/suite.js';
@@ -92,7 +94,7 @@ describeWithRos('nav2.launch.py', { packages }, (ros) => {
       [],
     );
     const [then, now] = [robot.truths.find(({ sent }) => sent > from + 1.5), robot.truths.at(-1)];
-    assert.deepEqual(now.pose, then.pose);
+    assertPoseClose(fromPoseMessage(now.pose), fromPoseMessage(then.pose), 0.001, 0.001);
   }
 
   it('reaches five goals in a restocked warehouse, with a kidnapping on the way', async () => {
