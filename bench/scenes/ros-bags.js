@@ -26,6 +26,9 @@ async function inSandbox(work) {
   const sandbox = await Sandbox.open(workspace().env);
   try {
     return await work(sandbox, await Probe.start(sandbox));
+  } catch (error) {
+    console.error(sandbox.transcript());
+    throw error;
   } finally {
     await sandbox.close();
   }
@@ -63,7 +66,8 @@ function costs(bagName, bag, map) {
     sandbox.start(`ros2 run scanlock localizer ${common} -r amcl_pose:=ours`);
     const managed = '-p autostart:=true -p node_names:=[map_server,amcl] -p bond_timeout:=0.0';
     await sandbox.start(`ros2 run nav2_lifecycle_manager lifecycle_manager --ros-args ${managed}`).says(/are active/);
-    sandbox.start(['ros2', 'bag', 'play', bag, '--clock', '--disable-keyboard-controls']);
+    const qos = ['--qos-profile-overrides-path', join(workspace().prefix, 'share/scanlock/config/replay_qos.yaml')];
+    sandbox.start(['ros2', 'bag', 'play', bag, '--clock', '--disable-keyboard-controls', '--delay', '2', ...qos]);
     await eventually('both to localize', () => poses.scanlock.length > 0 && poses.nav2_amcl.length > 0);
     const pids = { scanlock: sandbox.pidOf(/localizer\.js/), nav2_amcl: sandbox.pidOf(/lib\/nav2_amcl\/amcl/) };
     await delay(1000 * from);
