@@ -56,7 +56,9 @@ interface Channel {
 /** A robot's sensors over time. */
 export class Simulation {
   readonly robot: Robot;
+  /** The main one, and its mount. */
   readonly lidar: Lidar;
+  readonly baseFromSensor: Pose;
   /** Where a teleport that has not yet happened leads. */
   destination?: Pose;
   private readonly channels: Channel[];
@@ -65,6 +67,7 @@ export class Simulation {
     const { robot, lidar, otherLidars = [], baseFromImu = IDENTITY } = options;
     this.robot = robot;
     this.lidar = lidar;
+    this.baseFromSensor = options.baseFromSensor;
 
     // A whole multiple of the LiDAR's rate, so that every sweep has a true pose at its own stamp.
     const { rateHz } = lidar.spec;

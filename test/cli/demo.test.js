@@ -13,7 +13,7 @@ describe('scanlock demo', () => {
       assert.equal(status, 0, stderr);
       assert.match(
         stdout,
-        /no pose\n.*Found.*\n.*Kidnapped.*\n.*Found.*\nHealth:\n(  Used .*\n){3}( .*\n)*Trusted \d+ of \d+ scans/,
+        /no pose\n.*Found.*\n.*Kidnapped.*\n.*Found.*\nHealth:\n( +Used .*\n){3}( .*\n)*Trusted \d+ of \d+ scans/,
       );
 
       const truths = await readTum(join(out, 'reference.tum'));

@@ -63,15 +63,11 @@ async function designRobot(
     log.warn(`base_frame_id has no effect: odometry moves the URDF's root, which is ${urdf.root}.`);
   const recorded = await readRoute(parameters);
   const fittings = (await lidarFittings(parameters, file.lidars, urdf)).map((fitting) => {
-    const { title, frame, worldFromSensor } = fitting;
+    const { frame, worldFromSensor } = fitting;
     if (urdf && !fitting.baseFromSensor)
       log.warn(`The URDF has no link for the LiDAR ${frame}: give lidar_frame_id or mount.`);
     const baseFromSensor =
       fitting.baseFromSensor ?? usualMount(file.world, recorded ?? parameters.route, worldFromSensor);
-    const mount = baseFromSensor.position.map((metres) => Number(metres.toFixed(3))).join(', ');
-    log.info(
-      `Simulating ${title}${urdf ? ` in ${frame}` : ''}, mounted at (${mount}) on ${parameters.name || 'the base'}.`,
-    );
     return { ...fitting, baseFromSensor };
   });
   const chassis = chassisOf(
@@ -80,6 +76,12 @@ async function designRobot(
     urdf,
   );
   const names = interfaceOf(parameters, globalFrame, fittings, urdf);
+  for (const { title, frame, baseFromSensor } of fittings) {
+    const mount = baseFromSensor.position.map((metres) => Number(metres.toFixed(3))).join(', ');
+    log.info(
+      `Simulating ${title}${urdf ? ` in ${frame}` : ''}, mounted at (${mount}) on ${parameters.name || 'the base'}.`,
+    );
+  }
   const baseFromImu = urdf?.rootFromLinks.get(names.frames.imu) ?? IDENTITY;
   return { parameters, chassis, fittings, baseFromImu, names, recorded };
 }
