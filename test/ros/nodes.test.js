@@ -18,15 +18,15 @@ describeWithRos('the nodes under ROS', { packages: ['ros2param', 'ros2lifecycle'
 
   it('take parameters as users write them, the last one winning', async () => {
     const file = join(ros.sandbox.folder, 'robot.yaml');
-    const values = 'speed: 2, seed: 5, start: [1, 0, 0], route: none, noise: False, spede: 1';
+    const values = 'speed: 2, seed: 5, start: [1, 0, 0], route: none, noise: False, speeed: 1';
     writeFileSync(file, `r1:\n  sim:\n    ros__parameters: {${values}}\nother: {ros__parameters: {list: [1, 2]}}\n`);
     const truths = ros.probe.listen('/r1/truth', 'geometry_msgs/msg/PoseStamped');
     const logged = ros.probe.listen('/rosout', 'rcl_interfaces/msg/Log', { latched: true });
     const remaps = '-r __ns:=/r1 -r __node:=sim -r ground_truth:=truth';
     const node = ros.sandbox.start(`${SIMULATOR} ${remaps} --params-file ${file} -p seed:=7`);
-    await node.says(/Unknown parameter spede.* speed/);
+    await node.says(/Unknown parameter speeed.* speed/);
     await eventually('the warning on /rosout', () =>
-      logged.some(({ name, msg }) => name === 'r1.sim' && /spede/.test(msg)),
+      logged.some(({ name, msg }) => name === 'r1.sim' && /speeed/.test(msg)),
     );
     assert.equal((await eventually('a pose', () => truths[0])).pose.position.x, 1);
 
