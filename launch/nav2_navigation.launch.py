@@ -1,6 +1,7 @@
 """Stands in for nav2_bringup's navigation_launch.py, with the same arguments. All commands pass the guard."""
 
 import os
+import re
 
 from ament_index_python.packages import get_package_share_directory
 from launch import LaunchDescription
@@ -9,10 +10,19 @@ from launch_ros.actions import Node, PushRosNamespace, SetRemap
 
 LAUNCH = os.path.dirname(__file__)
 DISTRO = os.environ.get('ROS_DISTRO', '')
-# The outputs that reach the base. Distributions are named in alphabetical order.
-OUTPUTS = (
-    ['velocity_smoother:cmd_vel_smoothed', 'behavior_server:cmd_vel'] if DISTRO < 'jazzy'
-    else ['collision_monitor:cmd_vel', 'docking_server:cmd_vel'])
+
+
+def outputs(params_file):
+    """The base's topic, and Nav2's outputs that reach it. Distributions are named in alphabetical order."""
+    if DISTRO < 'jazzy':
+        return 'cmd_vel', ['velocity_smoother:cmd_vel_smoothed', 'behavior_server:cmd_vel']
+    topic = 'cmd_vel'
+    if params_file:
+        with open(params_file, encoding='utf-8') as file:
+            named = re.search(r'''^[^#\n]*\bcmd_vel_out_topic["']?\s*:\s*["']?([\w/]+)''', file.read(), re.MULTILINE)
+        if named and named[1].split('/')[-1] != 'cmd_vel_in':
+            topic = named[1]
+    return topic, [f'collision_monitor:{topic}', 'docking_server:cmd_vel', 'following_server:cmd_vel']
 
 
 def nodes(context):
@@ -28,14 +38,15 @@ def nodes(context):
         'degraded_speed_share': argument['degraded_speed_share'],
         'use_sim_time': argument['use_sim_time'].lower() in ('true', '1'),
     }
+    base_topic, guarded = outputs(argument.get('params_file'))
     pushes = argument['namespace'] and DISTRO > 'jazzy'
     return [
-        GroupAction([*(SetRemap(src=output, dst='cmd_vel_in') for output in OUTPUTS), nav2]),
+        GroupAction([*(SetRemap(src=output, dst='cmd_vel_in') for output in guarded), nav2]),
         GroupAction([
             *([PushRosNamespace(argument['namespace'])] if pushes else []),
             Node(
                 package='scanlock', executable='guard', name='guard', parameters=[settings], respawn=True,
-                output='screen'),
+                remappings=[('cmd_vel', base_topic)], output='screen'),
         ]),
     ]
 

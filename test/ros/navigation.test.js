@@ -45,14 +45,14 @@ const isStop = ({ linear, angular }) => linear.x === 0 && angular.z === 0;
 describeWithRos('nav2.launch.py', { packages }, (ros) => {
   let robot, commands;
 
-  async function start(more = '') {
+  async function start(more = '', edit = (parameters) => parameters) {
     robot = new Robot(ros.probe, { node: 'amcl' });
     const type = process.env.ROS_DISTRO > 'jazzy' ? 'TwistStamped' : 'Twist';
     const heard = ros.probe.listen('/cmd_vel', `geometry_msgs/msg/${type}`);
     commands = () => heard.map((command) => ({ ...command, ...command.twist }));
     const share = (await ros.sandbox.run('ros2 pkg prefix --share nav2_bringup')).trim();
     const stock = readFileSync(join(share, 'params/nav2_params.yaml'), 'utf8');
-    writeFileSync(join(ros.sandbox.folder, 'nav2.yaml'), forSmallMachine(stock));
+    writeFileSync(join(ros.sandbox.folder, 'nav2.yaml'), edit(forSmallMachine(stock)));
     const launch = 'ros2 launch scanlock nav2.launch.py rviz:=false backend:=raycast params_file:=nav2.yaml';
     const nav2 = ros.sandbox.start(`${launch} ${more}`);
     await nav2.says(/lifecycle_manager_navigation.*Managed nodes are active/, 180);
@@ -69,6 +69,12 @@ describeWithRos('nav2.launch.py', { packages }, (ros) => {
       'nav2_msgs/action/NavigateToPose',
       JSON.stringify(goal),
     ]);
+  }
+
+  /** The transform is dated a second ahead, and from Jazzy on Nav2 aborts a goal that comes before it is in force. */
+  async function untilLocalized() {
+    await robot.becomes('tracking');
+    await robot.nextPoses(15);
   }
 
   async function untilDriving() {
@@ -97,6 +103,17 @@ describeWithRos('nav2.launch.py', { packages }, (ros) => {
     assertPoseClose(fromPoseMessage(now.pose), fromPoseMessage(then.pose), 0.001, 0.001);
   }
 
+  it("lets only the guard command the base, whatever the collision monitor's output is named", async () => {
+    await start('', (parameters) => parameters.replace(/(cmd_vel_out_topic:).*/, '$1 "base/cmd_vel"'));
+    const publishersOf = async (topic) => {
+      const info = await ros.sandbox.run(`ros2 topic info ${DIRECTLY} --verbose ${topic}`);
+      return [...info.matchAll(/Node name: (\S+)\n(?:.+\n)*?Endpoint type: PUBLISHER/g)].map(([, name]) => name);
+    };
+    const hasMonitor = process.env.ROS_DISTRO >= 'jazzy';
+    assert.deepEqual(await publishersOf('/cmd_vel'), hasMonitor ? [] : ['guard']);
+    if (hasMonitor) assert.deepEqual(await publishersOf('/base/cmd_vel'), ['guard']);
+  });
+
   it('reaches five goals in a restocked warehouse, with a kidnapping on the way', async () => {
     const map = join(ros.sandbox.folder, 'old.yaml');
     await writeOldMap(join(ros.maps, 'warehouse.sdf'), map);
@@ -104,12 +121,17 @@ describeWithRos('nav2.launch.py', { packages }, (ros) => {
     await start(`map:=${map}`);
     const misses = [];
     for (const [i, goal] of GOALS.entries()) {
-      const job = sendGoal(goal);
+      let job = sendGoal(goal);
       if (i === 2) {
         await untilDriving();
         // Between restocked racks one view is not enough, and the guard would hold the robot until someone drives it.
         teleport({ pose: { position: { x: -5.3, y: -5.4 }, orientation: { z: 0.6, w: 0.8 } } });
         await eventually('the kidnapping', () => robot.truths.at(-1).pose.position.x < -4);
+        // From Jazzy on, Nav2 gives the goal up when the transform is stale (102) or the old path out of reach (103).
+        if (/error_code: 10[23]\n/.test((await job.ended(200)).output)) {
+          await untilLocalized();
+          job = sendGoal(goal);
+        }
       }
       assert.match((await job.ended(200)).output, /status: SUCCEEDED/, `goal ${i + 1}`);
       const { x, y } = robot.truths.at(-1).pose.position;
@@ -125,7 +147,7 @@ describeWithRos('nav2.launch.py', { packages }, (ros) => {
     await start();
     const passScans = async () => {
       ros.probe.relay('/scan', '/relayed');
-      await robot.becomes('tracking');
+      await untilLocalized();
       sendGoal([17.7, -4.7]);
       await untilDriving();
     };
