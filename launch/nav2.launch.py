@@ -22,6 +22,8 @@ def include(name, **arguments):
 def stack(context):
     argument = context.launch_configurations
     simulated = argument['simulator'].lower() in ('true', '1')
+    if argument.get('use_namespace', '').lower() in ('true', '1') or argument.get('slam', '').lower() in ('true', '1'):
+        raise RuntimeError('use_namespace and slam are not offered: push the namespace in a file that includes this one')
     if argument.get('world') and simulated and not argument['map']:
         raise RuntimeError('Give the map of that world too: scanlock map --world WORLD --out map.yaml')
     warehouse = os.path.join(get_package_share_directory('scanlock'), 'maps', 'warehouse.yaml')

@@ -3,22 +3,25 @@ const SILENCE = { leastSeconds: 0.3, periods: 2.5, pauses: 1.5 };
 /** A longer pause was an outage, which is not to be waited out next time. */
 const LONGEST_PAUSE_SECONDS = 2;
 const MEMORY_SECONDS = 120;
-const PERIOD_GAIN = 0.1;
+/** The usual period is the median of so many. */
+const PERIODS = 5;
 
 /** How long the last scan's state stands. It is short for a steady LiDAR, and learns the pauses of an irregular one. */
 export class Patience {
-  private periodSeconds = 0;
+  private readonly periodsSeconds = Array<number>(PERIODS).fill(0);
   /** The two longest of late. One pause alone must not put off a stop. */
   private pausesSeconds = [0, 0];
 
   get seconds(): number {
-    return Math.max(SILENCE.leastSeconds, SILENCE.periods * this.periodSeconds, SILENCE.pauses * this.pausesSeconds[1]);
+    const periodSeconds = this.periodsSeconds.toSorted((a, b) => a - b)[PERIODS >> 1];
+    return Math.max(SILENCE.leastSeconds, SILENCE.periods * periodSeconds, SILENCE.pauses * this.pausesSeconds[1]);
   }
 
   /** Takes the time from one scan to the next. */
   add(seconds: number): void {
     if (!(seconds > 0 && seconds <= LONGEST_PAUSE_SECONDS)) return;
-    this.periodSeconds += (this.periodSeconds > 0 ? PERIOD_GAIN : 1) * (seconds - this.periodSeconds);
+    this.periodsSeconds.shift();
+    this.periodsSeconds.push(seconds);
     const faded = this.pausesSeconds.map((pause) => pause * Math.exp(-seconds / MEMORY_SECONDS));
     this.pausesSeconds = [seconds, ...faded].sort((a, b) => b - a).slice(0, 2);
   }

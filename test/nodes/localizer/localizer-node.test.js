@@ -172,7 +172,7 @@ describe('the localizer node', () => {
   it('is no slower to miss a LiDAR for one earlier pause', async () => {
     const rig = await trackingRig();
     rig.drive(1.5, { scan: null });
-    rig.drive(3);
+    rig.drive(0.3);
     assert.equal(rig.state, 'tracking');
     rig.drive(0.44, { scan: null });
     assert.equal(rig.state, 'searching');
