@@ -24,6 +24,7 @@ import {
   type MapOptions,
   refuseJoiningTiles,
   saveMap,
+  sayDatum,
 } from './output.js';
 
 const pictureWrittenWith = (out: string): string => out.replace(/\.\w+$/, '.changes.png');
@@ -84,8 +85,7 @@ export async function fromBag(path: string, kind: MapKind, options: MapOptions):
     writeFiles({ [pictureWrittenWith(out)]: picture });
     console.log(summaryOf(changes, old.map, map));
     log.info(`${pictureWrittenWith(out)} shows what was added in blue, and what was cleared in red.`);
-    const datum = setup.parameters.map_datum;
-    if (datum) log.info(`For GNSS fixes on the new map, set map_datum to "${datum}".`);
+    sayDatum(setup.parameters.map_datum);
   } finally {
     await bag.close();
   }

@@ -22,6 +22,7 @@ import {
   type MapOptions,
   refuseJoiningTiles,
   saveMap,
+  sayDatum,
 } from './output.js';
 
 /** Past this, a grid in the cloud's own x and y is a percent too short, and its ground too steep to follow. */
@@ -81,7 +82,7 @@ export async function fromCloud(path: string, kind: MapKind, options: MapOptions
   log.info(`Read ${given.points.length / 3} points.`);
   if (datum && options.level)
     log.warn('Levelling moves the frame, so the projector file does not hold for the new map.');
-  else if (datum) log.info(`For GNSS fixes on the new map, set map_datum to "${datum}".`);
+  else sayDatum(datum);
   const map = await naming(path, async (): Promise<MapSource> => {
     const cloud = options.level ? levelled(given) : given;
     if (kind === 'grid') return gridOf(cloud, options);

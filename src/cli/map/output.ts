@@ -58,6 +58,11 @@ export async function refuseJoiningTiles(out: string, mapPath: string): Promise<
     throw new InputError(`${out}: it would become a tile of ${mapPath}; choose another --out`);
 }
 
+/** No map that is written holds its datum. */
+export function sayDatum(datum: string | undefined): void {
+  if (datum) stderrLog.info(`For GNSS fixes on the new map, set map_datum to "${datum}".`);
+}
+
 export async function saveMap(out: string, map: MapSource): Promise<void> {
   await writeMap(out, map);
   const size =
