@@ -1,5 +1,6 @@
 import { InputError } from '../errors.js';
-import { compose, type Pose, toRotationMatrix, transformPoint, type Vec3 } from '../geometry/pose.js';
+import { compose, type Pose, type Vec3 } from '../geometry/pose.js';
+import { sharedWorkspace } from '../kernels/motion.js';
 import type { Scan } from '../matching/matcher.js';
 import type { LocalizerSettings, Sweep } from './types.js';
 
@@ -80,7 +81,7 @@ export function toScan(sweep: Sweep, { planarMap, settings, scanFromBaseAt }: Sc
     return scanFromBaseAt ? compose(scanFromBaseAt(offset), mountAt(sweep, offset)) : sweep.baseFromSensor;
   });
   const points = cropAndMove(sweep, settings, knots, first, last);
-  const sensorPosition = transformPoint(knots[knots.length >> 1], [0, 0, 0]);
+  const sensorPosition = knots[knots.length >> 1].position;
   const flatten = planarMap && !sweep.planar;
   return { points: flatten ? nearestInBand(points, sensorPosition, settings.bandMetres) : points, sensorPosition };
 }
@@ -92,33 +93,19 @@ function cropAndMove(
   first: number,
   last: number,
 ): Float32Array {
-  const matrices: number[] = [];
-  for (const { orientation, position } of knots) matrices.push(...toRotationMatrix(orientation), ...position);
-  const moving = knots.length > 1 && offsetSeconds !== undefined;
-  const matrix = matrices.slice(0, 12);
-  const moved = new Float32Array(points.length);
-  let length = 0;
-  let matrixOffset = NaN;
-  for (let i = 0; i < points.length / 3; i++) {
-    const x = points[3 * i];
-    const y = points[3 * i + 1];
-    const z = points[3 * i + 2];
-    const squared = x * x + y * y + z * z;
-    if (squared < minRangeMetres * minRangeMetres || squared > maxRangeMetres * maxRangeMetres) continue;
-    if (moving && offsetSeconds[i] !== matrixOffset) {
-      matrixOffset = offsetSeconds[i];
-      const along = ((matrixOffset - first) / (last - first)) * (KNOTS - 1);
-      const knot = Math.min(KNOTS - 2, Math.floor(along));
-      const share = along - knot;
-      for (let k = 0, at = 12 * knot; k < 12; k++, at++) {
-        matrix[k] = matrices[at] + share * (matrices[at + 12] - matrices[at]);
-      }
-    }
-    moved[length++] = matrix[0] * x + matrix[1] * y + matrix[2] * z + matrix[9];
-    moved[length++] = matrix[3] * x + matrix[4] * y + matrix[5] * z + matrix[10];
-    moved[length++] = matrix[6] * x + matrix[7] * y + matrix[8] * z + matrix[11];
-  }
-  return length < moved.length ? moved.subarray(0, length) : moved;
+  const space = sharedWorkspace();
+  const count = space.kernel.cropAndMove(
+    space.points.put(points),
+    offsetSeconds ? space.scratch.put(offsetSeconds) : 0,
+    points.length / 3,
+    minRangeMetres,
+    maxRangeMetres,
+    space.poses.putPoses(knots),
+    knots.length,
+    first,
+    (knots.length - 1) / (last - first),
+  );
+  return space.points.values.slice(0, 3 * count);
 }
 
 /** What a planar laser would see. Only the nearest return counts: a beam over a low obstacle has not gone through it. */

@@ -28,10 +28,10 @@ interface KeyScan {
   readonly driftVariance: number;
 }
 
-function positionsOf({ values, length }: Surfels, withMovable: boolean): Float32Array {
-  const points = new Float32Array((3 * length) / SURFEL_SIZE);
+function positionsOf({ values, count }: Surfels, withMovable: boolean): Float32Array {
+  const points = new Float32Array(3 * count);
   let end = 0;
-  for (let at = 0; at < length; at += SURFEL_SIZE) {
+  for (let at = 0; at < values.length; at += SURFEL_SIZE) {
     if (withMovable || values[at + KIND] !== Kind.Movable)
       for (let axis = 0; axis < 3; axis++) points[end++] = values[at + axis];
   }

@@ -1,7 +1,6 @@
 // The belief after one scan, with nothing known before it.
 import { IDENTITY } from '../../geometry/pose.js';
 import type { Match, Scan, SearchRequest, SearchResult } from '../../matching/matcher.js';
-import { surfelFinder } from '../motion/surfel-finder.js';
 import { Surfels } from '../motion/surfels.js';
 import { Belief } from './belief.js';
 import { confidenceOf, LEAD_NATS } from './confidence.js';
@@ -24,8 +23,7 @@ export class SingleView {
     scan: Scan,
     private readonly planar: boolean,
   ) {
-    const surfels = new Surfels();
-    surfelFinder(planar).find(scan, surfels);
+    const surfels = new Surfels().find(scan, planar);
     this.observations = observationsIn(patchesOf({ surfels, localFromBase: IDENTITY, planar }).size, planar);
     this.request = { lead: { nats: LEAD_NATS, observations: this.observations } };
   }

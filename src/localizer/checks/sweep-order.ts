@@ -14,7 +14,6 @@ import { DECISIVE_NATS } from '../belief/parameters.js';
 import { meanOffset, sweepSpan, toScan } from '../deskew.js';
 import { independentOf } from '../motion/continuity.js';
 import { LocalMap, SCALES } from '../motion/local-map.js';
-import { PlanarSurfelFinder } from '../motion/planar-surfels.js';
 import { Registration } from '../motion/registration.js';
 import { Surfels } from '../motion/surfels.js';
 import { type LocalizerSettings, type Sweep, SWEEP_ORDERS, type SweepOrder } from '../types.js';
@@ -96,7 +95,7 @@ export class SweepOrderCheck {
   private recent: PlacedSweep[] = [];
   private tried: PlacedSweep | undefined;
   private pairs = 0;
-  private tools?: { finder: PlanarSurfelFinder; map: LocalMap; surfels: Surfels; registration: Registration };
+  private tools?: { map: LocalMap; surfels: Surfels; registration: Registration };
 
   constructor(private readonly settings: LocalizerSettings) {
     this.candidates = this.candidatesWith([true]);
@@ -134,18 +133,18 @@ export class SweepOrderCheck {
 
   /** The share of the middle sweep that lies on the candidate's last, whose place it then takes. */
   private lay(candidate: Candidate, [before, middle, after]: PlacedSweep[], lastPose = middle.pose): number {
-    const { finder, map, surfels, registration } = (this.tools ??= openTools());
+    const { map, surfels, registration } = (this.tools ??= openTools());
     const sweep = timed(middle.sweep, candidate);
     const midway = meanOffset(sweep);
     const scanFromBaseAt = (offset: number): Pose => {
       const other = offset < midway ? before : after;
       return interpolate(IDENTITY, between(middle.pose, other.pose), (offset - midway) / (other.stamp - middle.stamp));
     };
-    finder.find(toScan(sweep, { planarMap: true, settings: this.settings, scanFromBaseAt }), surfels);
+    surfels.find(toScan(sweep, { planarMap: true, settings: this.settings, scanFromBaseAt }), true);
     map.clear();
     // Twice, since the local map steers by small things only once it has seen them again.
     for (let i = 0; i < 2; i++) map.add(candidate.surfels, IDENTITY, 0);
-    candidate.surfels.copy(surfels);
+    candidate.surfels.copy(surfels.values);
     registration.prepare();
     return registration.align(between(lastPose, middle.pose), PAIRINGS).inlierShare;
   }
@@ -170,5 +169,5 @@ export class SweepOrderCheck {
 
 function openTools(): NonNullable<SweepOrderCheck['tools']> {
   const [map, surfels] = [new LocalMap(SCALES.planar), new Surfels()];
-  return { finder: new PlanarSurfelFinder(), map, surfels, registration: new Registration(map, surfels) };
+  return { map, surfels, registration: new Registration(map, surfels) };
 }

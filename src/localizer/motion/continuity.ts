@@ -3,9 +3,9 @@ import { between, invert, metresBetween } from '../../geometry/pose.js';
 import { divergence } from '../../matching/divergence.js';
 import type { Scan } from '../../matching/matcher.js';
 import type { Measurement, Prediction } from './aligner.js';
-import { isEnclosed, isNear } from './escorts.js';
+import { isEnclosed } from './escorts.js';
 import type { Lidar } from './lidar.js';
-import { KIND, Kind, type Surfels, WEIGHT } from './surfels.js';
+import type { Surfels } from './surfels.js';
 
 /** With this much evidence, the local motion has broken. */
 export const BREAK_NATS = 18;
@@ -39,12 +39,6 @@ export interface Continuity {
 
 export const independentOf = (surfels: number): number => Math.min(INDEPENDENT.most, INDEPENDENT.perSurfel * surfels);
 
-const isEscort = (values: Float64Array, at: number): boolean => values[at + WEIGHT] === 0 && isNear(values, at);
-const isNoEscort = (values: Float64Array, at: number): boolean => !isEscort(values, at);
-/** People and loads come into view at any time, but walls don't come to stand where there was free space. */
-const isFarWall = (values: Float64Array, at: number): boolean =>
-  values[at + KIND] === Kind.Fixed && !isNear(values, at);
-
 /** Three things speak for a break: surfaces that come or go, a scan that is not on the local map, and a leap. */
 export function checkContinuity(
   lidar: Lidar,
@@ -65,14 +59,11 @@ export function checkContinuity(
     return { breakNats: 0, isCovered: false, isWitnessed: inlierShare * surfels.count >= LEAST_CONFIRMED };
   }
   const baseFromLast = between(localFromBase, lastScan.localFromBase);
-  image.load(scan);
-  const { confirmed, vanished: gone } = image.compare(lastScan.surfels, baseFromLast, isNoEscort);
-  const isUnloaded = !isAsUsual && image.compare(lastScan.surfels, baseFromLast, isEscort).vanished >= LEAST_CONFIRMED;
-  let come = 0;
-  if (!isAsUsual && lastScan.scan && lastScan.surfels.length > 0) {
-    image.load(lastScan.scan);
-    come = image.compare(surfels, invert(baseFromLast), isFarWall).vanished;
-  }
+  const { confirmed, vanished: gone, vanishedEscorts } = image.compare(scan, lastScan.surfels, baseFromLast);
+  const isUnloaded = !isAsUsual && vanishedEscorts >= LEAST_CONFIRMED;
+  // People and loads come into view at any time, but walls don't come to stand where there was free space.
+  const earlier = !isAsUsual && lastScan.surfels.count > 0 && lastScan.scan;
+  const come = earlier ? image.compare(earlier, surfels, invert(baseFromLast)).vanishedWalls : 0;
   const vanished = gone + come;
   const vanishedShare = vanished / (vanished + confirmed || 1);
   const breakNats =
@@ -82,7 +73,7 @@ export function checkContinuity(
     (isUnloaded ? SUSPECT_NATS : 0);
   const isStrange = inlierShare < NEW_VIEW_INLIERS * (usualInliers ?? 0) && !isEnclosed(lastScan.surfels);
   const isCovered = isEnclosed(surfels) && (isStrange || breakNats >= BREAK_NATS);
-  if (breakNats < BREAK_NATS && !isCovered && lastScan.surfels.length > 0) {
+  if (breakNats < BREAK_NATS && !isCovered && lastScan.surfels.count > 0) {
     lidar.usualVanished += USUAL_GAIN.vanished * (vanishedShare - usualVanished);
     lidar.usualInliers =
       (usualInliers ?? inlierShare) + USUAL_GAIN.inliers * (inlierShare - (usualInliers ?? inlierShare));

@@ -25,7 +25,6 @@ import { LocalMap, SCALES } from './local-map.js';
 import type { MotionSensors } from './motion-sensors.js';
 import { PerLidar } from './per-lidar.js';
 import { Rides } from './rides.js';
-import { type SurfelFinder, surfelFinder } from './surfel-finder.js';
 import { Surfels } from './surfels.js';
 
 /** A scan joins the local map after this much motion or time, or with less than this share of the usual inliers. */
@@ -81,7 +80,6 @@ export class LidarOdometry {
   /** A copy that runs ahead of the last scan. */
   private head: PoseFilter | undefined;
   private readonly surfels = new Surfels();
-  private readonly finder: SurfelFinder;
   private readonly aligner: Aligner;
   private readonly lidars: PerLidar<Lidar>;
   /** The filter's pose at the last scan, its covariance, and how the base got there from the one before. */
@@ -102,7 +100,6 @@ export class LidarOdometry {
     stamp: number,
   ) {
     this.localMap = new LocalMap(planar ? SCALES.planar : SCALES.spatial);
-    this.finder = surfelFinder(planar);
     this.aligner = new Aligner(this.localMap, this.surfels);
     this.lidars = new PerLidar(() => new Lidar(planar));
     const orientation = (planar ? undefined : sensors.levelFromBase(stamp)) ?? IDENTITY.orientation;
@@ -142,7 +139,7 @@ export class LidarOdometry {
     const { filter, surfels, planar } = this;
     const lidar = this.lidars.of({ name, baseFromSensor });
     lidar.time(sweepStamp);
-    this.finder.find(scan, surfels);
+    surfels.find(scan, planar);
     ignoreEscorts(surfels, lidar.lastScan.surfels);
 
     const prediction = this.predict(stamp, lidar);

@@ -15,7 +15,7 @@ class KeptScan {
   set(localFromBase: Pose, scan: Scan, surfels: Surfels): void {
     this.scan = scan;
     this.localFromBase = localFromBase;
-    this.surfels.copy(surfels);
+    this.surfels.copy(surfels.values);
   }
 }
 
@@ -54,7 +54,7 @@ export class Lidar {
   /** After a break, its scans are of another place. */
   forgetScans(): void {
     this.usualInliers = undefined;
-    this.lastScan.surfels.length = 0;
+    this.lastScan.surfels.clear();
     this.keyScan.stamp = -Infinity;
   }
 }
