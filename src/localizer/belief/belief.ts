@@ -88,13 +88,20 @@ export class Belief {
     const nearby = total * Math.min(0.5, chance);
     if (nearby <= Math.max(UNSEEN_MOVE_ODDS * total, hypothesis.nearby?.chance ?? 0)) return;
     hypothesis.chance = total - nearby;
-    hypothesis.nearby = {
-      chance: nearby,
-      metres,
-      radians,
-      firstOdds: nearby / hypothesis.chance,
-      isSearched: false,
-    };
+    hypothesis.nearby = { chance: nearby, metres, radians, firstOdds: nearby / hypothesis.chance };
+  }
+
+  /** Takes a search of a track's gate, and how the view fits at the track. It says nothing of anywhere else. */
+  weighGate(hypothesis: Hypothesis, own: Match, result: SearchResult, observations: number): void {
+    const { nearby } = hypothesis;
+    if (!nearby) return;
+    nearby.searched ??= 'gate';
+    if (!result.complete) return;
+    const rival = result.matches.find(({ mapFromBase }) => !isSamePlace(mapFromBase, own.mapFromBase));
+    const evidence = new Evidence([own], Math.max(result.unlistedScore, rival?.score ?? 0), observations);
+    const alone = nearby.firstOdds * hypothesis.chance * likelihood(evidence.elsewhere - evidence.of(own));
+    nearby.chance = Math.min(nearby.chance, alone);
+    this.normalize();
   }
 
   /** Bayes' rule. `open` makes a track of a place that was found. */
@@ -187,7 +194,7 @@ export class Belief {
     if (!nearby) return;
     const alone = nearby.firstOdds * hypothesis.chance * likelihood(evidence.elsewhere - nats);
     nearby.chance = Math.min(nearby.chance * likelihood(newShare * Math.min(nats, evidence.elsewhere)), alone);
-    nearby.isSearched = true;
+    nearby.searched = 'map';
   }
 
   /** A given pose is weighed by the whole view against the likeliest other, and a saved one against any other place. */

@@ -5,6 +5,9 @@ import type { Track } from './track.js';
 export const isSamePlace = (a: Pose, b: Pose): boolean =>
   metresBetween(a, b) < SAME_PLACE.metres && radiansBetween(a, b) < SAME_PLACE.radians;
 
+/** The whole map, or only the gate from which a track locked on. */
+export type Scope = 'map' | 'gate';
+
 /** The robot is not at a track but near it, in the wide gate from which the track locked on. */
 export interface Nearby {
   chance: number;
@@ -13,7 +16,8 @@ export interface Nearby {
   readonly radians: number;
   /** Against the track, when it locked on. */
   readonly firstOdds: number;
-  isSearched: boolean;
+  /** The widest search that has looked for it. */
+  searched?: Scope;
 }
 
 /** A track, and the chance that the robot is there. */

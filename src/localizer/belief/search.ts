@@ -1,17 +1,17 @@
-// Holds a view against the whole map when there is something new in it, and weighs the answer whenever that comes.
+// Holds a view against the map when that is due, and weighs the answer whenever that comes.
 import {
   conjugate,
   fromRollPitchYaw,
   IDENTITY,
   multiply,
   norm,
+  type Pose,
   type Quat,
   toRollPitchYaw,
   toRotationVector,
 } from '../../geometry/pose.js';
-import { clamp } from '../../geometry/scalars.js';
 import { scoreToClear } from '../../matching/divergence.js';
-import type { Match, Region, SearchRequest } from '../../matching/matcher.js';
+import type { Match, Region, Scan, SearchRequest, SearchResult } from '../../matching/matcher.js';
 import { Covariance, POSE_SIZE } from '../covariance.js';
 import type { LocalScan } from '../motion/lidar-odometry.js';
 import type { MotionSensors } from '../motion/motion-sensors.js';
@@ -21,35 +21,28 @@ import { LEAD_NATS, TRUSTED_CHANCE } from './confidence.js';
 import { observationsIn } from './evidence.js';
 import { placeAbove } from './given-pose.js';
 import { isInside } from './gnss-prior.js';
-import { type Hypothesis, totalChance } from './hypothesis.js';
+import type { Hypothesis } from './hypothesis.js';
 import { nearOf } from './match-tracks.js';
-import { LOOK_ALIKE_SCORE, UNSEEN_MOVE_ODDS } from './parameters.js';
+import { LOOK_ALIKE_SCORE, UNSEEN_MOVE_ODDS, WRONG } from './parameters.js';
+import { Schedule } from './schedule.js';
 import type { Sightings } from './sightings.js';
 import { Track } from './track.js';
 
-/** The share of a scan that must be new for a search to be worth its cost, while the pose is in doubt and while not. */
-const NEW_SHARE = { doubted: 0.15, sure: 1 };
-const LEAST_NEW_PATCHES = 2;
-const SURE_CHANCE = 1e-5;
-/** After this much travel, what was seen before may be seen better. */
-const OTHER_VIEW_METRES = 1;
-/** After so many searches in vain, as on a wrong map, they become rarer, by up to this factor. */
-const PATIENCE = { searches: 100, mostSlack: 16 };
-/** After a search that failed or was cut short. */
-const RETRY_SECONDS = 1;
 /** The search's own band covers less tilt than this. */
 const LEVEL_RADIANS = 0.02;
+
+interface Motion {
+  localFromBase: Pose;
+  readonly drift: Covariance;
+}
 
 export class Search {
   /** Of the best place in the last answer. */
   bestScore: number | undefined;
   /** While an answer is awaited: the robot's motion since its view. */
-  private since: { localFromBase: LocalScan['localFromBase']; readonly drift: Covariance } | undefined;
-  private retry = { stamp: -Infinity, epoch: 0 };
+  private since: Motion | undefined;
+  private readonly schedule: Schedule;
   private count = 0;
-  private lastTravelMetres = 0;
-  /** Since the pose was last sure, or the robot was moved. */
-  private inVain = { count: 0, epoch: 0 };
   private isAbandoned = false;
   /** When nothing fitted near a GNSS fix. The whole map is then searched, until the robot is moved. */
   private regionFailedEpoch = -1;
@@ -59,7 +52,9 @@ export class Search {
     private readonly belief: Belief,
     private readonly sightings: Sightings,
     private readonly sensors: MotionSensors,
-  ) {}
+  ) {
+    this.schedule = new Schedule(belief, sightings, map.matcher.planar);
+  }
 
   /** Ignores the answer that is still to come. */
   abandon(): void {
@@ -72,8 +67,11 @@ export class Search {
     if (this.since) {
       this.since.localFromBase = local.localFromBase;
       this.since.drift.addTurned(local.drift, IDENTITY.orientation);
-    } else if ((local.stamp >= this.retry.stamp || this.sightings.epoch > this.retry.epoch) && this.isDue(local))
-      this.run(local, region);
+      return;
+    }
+    const scope = this.schedule.dueAt(local);
+    if (scope === 'map') this.searchMap(local, region);
+    else if (scope) this.searchGate(local, this.belief.hypotheses[0]);
   }
 
   /** Earlier searches of the whole map have kept far look-alikes in question, and used up the view. */
@@ -90,55 +88,56 @@ export class Search {
     return this.regionFailedEpoch !== this.sightings.epoch;
   }
 
-  private get slack(): number {
-    const count = this.inVain.epoch === this.sightings.epoch ? this.inVain.count : 0;
-    return clamp((count / PATIENCE.searches) ** 8, 1, PATIENCE.mostSlack);
+  /** Calls `answer` unless the robot has been moved meanwhile, with its motion since the view. */
+  private ask(
+    local: LocalScan,
+    scan: Scan,
+    request: SearchRequest,
+    answer: (result: SearchResult | undefined, since: Motion) => void,
+  ): void {
+    const { epoch } = this.sightings;
+    const since = (this.since = { localFromBase: local.localFromBase, drift: new Covariance(POSE_SIZE) });
+    this.map.executor.search(scan, request, (result) => {
+      this.since = undefined;
+      if (epoch === this.sightings.epoch) answer(this.isAbandoned ? undefined : result, since);
+    });
   }
 
-  private isDue({ travelMetres }: LocalScan): boolean {
-    const { leader, hypotheses } = this.belief;
-    const { newPatches, scanPatches, isMapNew } = this.sightings;
-    const { slack } = this;
-    const share = (leader?.chance ?? 0) > 1 - SURE_CHANCE ? NEW_SHARE.sure : NEW_SHARE.doubted;
-    if (newPatches >= Math.max(LEAST_NEW_PATCHES, slack * share * scanPatches) || isMapNew) return true;
-    if (hypotheses.some(({ priorOdds }) => priorOdds !== undefined)) return true;
-    if (!leader) return false;
-    // A rival needs no new surface to be ruled out. One near the leader is looked at at once, if it is the chief doubt.
-    const { chance, nearby } = leader;
-    if (nearby?.isSearched === false && nearby.chance > Math.max(SURE_CHANCE, 1 - totalChance(leader))) return true;
-    return 1 - chance > TRUSTED_CHANCE / 2 && travelMetres - this.lastTravelMetres > slack * OTHER_VIEW_METRES;
+  /** A likeness lies in the gate, or beyond it by what counts as wrong. */
+  private searchGate(local: LocalScan, hypothesis: Hypothesis): void {
+    const { track, nearby } = hypothesis;
+    if (!nearby) return;
+    const { scan, patches } = this.sightings.view(local);
+    const observations = observationsIn(patches, local.planar);
+    const own = this.map.matcher.track(scan, nearOf(track));
+    const [metres, radians] = [nearby.metres + WRONG.metres, nearby.radians + WRONG.radians];
+    const lead = { nats: Math.log(nearby.firstOdds / UNSEEN_MOVE_ODDS), observations };
+    const leastScore = scoreToClear(own.score, own.fit.unmapped, 0, lead);
+    const request = { window: { mapFromBase: own.mapFromBase, metres, radians }, lead, leastScore };
+    this.ask(local, scan, request, (result) => {
+      this.schedule.note(local, 'gate', result);
+      if (result && hypothesis.nearby === nearby) this.belief.weighGate(hypothesis, own, result, observations);
+    });
   }
 
-  private run(local: LocalScan, fixed?: Region): void {
+  private searchMap(local: LocalScan, fixed?: Region): void {
     const { belief, sightings, map } = this;
     const { stamp, localFromBase, planar } = local;
     const { scan, patches } = sightings.view(local);
-    const { newPatches, epoch } = sightings;
     const observations = observationsIn(patches, planar);
     const tracked = new Map(belief.hypotheses.map((each) => [each, map.matcher.track(scan, nearOf(each.track))]));
-    const wanted = this.requestFor(tracked, observations, stamp);
-    const holdsAll = fixed && belief.hypotheses.every(({ track }) => isInside(fixed, track.mapFromBase));
-    const region = holdsAll && this.isRegionBorneOut && wanted.leastScore === undefined ? fixed : undefined;
-    const request = { ...wanted, region };
-    const since = (this.since = { localFromBase, drift: new Covariance(POSE_SIZE) });
-    sightings.newPatches = 0;
-    sightings.isMapNew = false;
+    const request = this.requestFor(tracked, observations, stamp, fixed);
+    const newPatches = sightings.takeNew();
     this.count++;
-    this.lastTravelMetres = local.travelMetres;
-    map.executor.search(scan, request, (result) => {
-      this.since = undefined;
-      if (epoch !== sightings.epoch) return;
-      if (this.isAbandoned) result = undefined;
-      if (region && result?.complete && (result.matches.at(0)?.score ?? 0) < LOOK_ALIKE_SCORE.nearby) {
-        this.regionFailedEpoch = epoch;
+    this.ask(local, scan, request, (result, since) => {
+      if (request.region && result?.complete && (result.matches.at(0)?.score ?? 0) < LOOK_ALIKE_SCORE.nearby) {
+        this.regionFailedEpoch = sightings.epoch;
         sightings.newPatches += newPatches;
         return;
       }
+      this.schedule.note(local, 'map', result);
       // What a search that was cut short left open may be better than all it found, so the view is not used up.
-      if (!result?.complete) {
-        sightings.newPatches += newPatches;
-        this.retry = { stamp: stamp + this.slack * RETRY_SECONDS, epoch };
-      }
+      if (!result?.complete) sightings.newPatches += newPatches;
       if (!result) return;
       this.bestScore = result.matches.at(0)?.score ?? 0;
       const open = (place: Match): Track => {
@@ -156,12 +155,15 @@ export class Search {
       const newShare = result.complete ? Math.min(1, newPatches / patches || 0) : 0;
       belief.weigh({ tracked, result, observations, newShare }, open);
       belief.prune();
-      const isSure = 1 - (belief.leader?.chance ?? 0) < TRUSTED_CHANCE;
-      this.inVain = { count: isSure || this.inVain.epoch !== epoch ? 0 : this.inVain.count + 1, epoch };
     });
   }
 
-  private requestFor(tracked: ReadonlyMap<Hypothesis, Match>, observations: number, stamp: number): SearchRequest {
+  private requestFor(
+    tracked: ReadonlyMap<Hypothesis, Match>,
+    observations: number,
+    stamp: number,
+    fixed?: Region,
+  ): SearchRequest {
     const { leader, hypotheses } = this.belief;
     const doubt = Math.max(UNSEEN_MOVE_ODDS, 1 - (leader?.chance ?? 0));
     // A rival has to make up for the leader's advantage, or an operator's, before it can show a lead of its own.
@@ -169,7 +171,9 @@ export class Search {
     const lead = { nats: LEAD_NATS - Math.log(odds), observations };
     const own =
       leader && doubt < TRUSTED_CHANCE && hypotheses.every(({ priorOdds }) => !priorOdds) && tracked.get(leader);
-    if (!own) return { lead, levelFromBase: this.levelToTry(stamp) };
+    const holdsAll = fixed && hypotheses.every(({ track }) => isInside(fixed, track.mapFromBase));
+    const region = holdsAll && this.isRegionBorneOut ? fixed : undefined;
+    if (!own) return { lead, region, levelFromBase: this.levelToTry(stamp) };
     // A check on a trusted track is cheap: it seeks only good fits, and no further down than would add to that trust.
     const wanted = { nats: Math.log(doubt / UNSEEN_MOVE_ODDS), observations };
     const leastScore = scoreToClear(own.score, own.fit.unmapped, LOOK_ALIKE_SCORE.nearby, wanted);

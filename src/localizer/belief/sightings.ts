@@ -94,6 +94,14 @@ export class Sightings {
     this.epoch++;
   }
 
+  /** For a search of the whole map, which uses them up. */
+  takeNew(): number {
+    const { newPatches } = this;
+    this.newPatches = 0;
+    this.isMapNew = false;
+    return newPatches;
+  }
+
   add(local: LocalScan): void {
     const driftVariance = (this.driftVariance += local.drift.spread().metres ** 2);
     while (driftVariance - (this.keyScans.at(-1)?.driftVariance ?? Infinity) > KEPT.driftMetres ** 2)
