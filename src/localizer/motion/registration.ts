@@ -122,9 +122,12 @@ export class Registration {
     return vectors.map((way, d) => {
       const isSure = values[d] > 2 * NORMAL_ERROR ** 2 * inlierWeight + 1;
       const { support, stiffness } = isSure ? { support: values[d], stiffness: values[d] } : this.resistanceTo(way);
+      // A direction that rests on a few surfels fits them exactly, however wrong they are, so residuals don't show that.
+      const unseenMetres = (FINAL_SCALE * this.map.scale.reachMetres) / (1 + support);
+      const deviations = Math.sqrt(stiffness / (variance + unseenMetres ** 2));
       const row = [0, 0, 0, 0, 0, 0];
       for (let k = 0; k < axes.length; k++)
-        row[axes[k]] = way[k] * (axes[k] < 3 ? 1 : leverMetres) * Math.sqrt(stiffness / variance);
+        row[axes[k]] = way[k] * (axes[k] < 3 ? 1 : leverMetres) * deviations;
       return { row, support };
     });
   }
