@@ -14,10 +14,39 @@ export interface CloudKernel {
   reachBricks(field: number, surfels: number, first: number, end: number): void;
   fillField(field: number, surfels: number, scratch: number): number;
 
-  keepSolid(points: number, count: number, metres: number, baseFromSensor: number, cells: number, room: number): number;
-  spread(points: number, count: number, metres: number, cells: number): void;
-  keepSupported(points: number, count: number, leastMetres: number, cells: number, moments: number): number;
-  keepUpright(points: number, count: number, levelFromBase: number, metres: number, cells: number): number;
+  keepSolid(
+    scan: number,
+    count: number,
+    metres: number,
+    baseFromSensor: number,
+    points: number,
+    table: number,
+    room: number,
+  ): number;
+  keepAll(scan: number, count: number, points: number): void;
+  keepSupported(points: number, count: number, leastMetres: number, table: number, room: number): number;
+  sortUpright(
+    points: number,
+    count: number,
+    levelFromBase: number,
+    metres: number,
+    sorted: number,
+    table: number,
+    room: number,
+  ): number;
+  spread(points: number, count: number, metres: number, table: number): void;
+  mix(
+    sorted: number,
+    uprightCount: number,
+    sortedCount: number,
+    count: number,
+    fitCount: number,
+    groundEvery: number,
+    scanStarts: number,
+    stride: number,
+    points: number,
+    starts: number,
+  ): void;
 
   clearPairs(pairs: number, count: number): void;
   pairPoints(
@@ -30,9 +59,41 @@ export interface CloudKernel {
     prefersNearFace: boolean,
     pairs: number,
   ): void;
-  accumulate(pairs: number, count: number, metres: number, maxRise: number, sums: number): void;
-  faceMotion(pairs: number, count: number, motion: number, metres: number, maxRise: number, shares: number): number;
-  takeLostShares(pairs: number, count: number, metres: number, shares: number): number;
+  accumulate(field: number, pairs: number, count: number, metres: number, maxRise: number, sums: number): void;
+  descend(
+    field: number,
+    coarserField: number,
+    points: number,
+    starts: number,
+    count: number,
+    pose: number,
+    prefersNearFace: boolean,
+    pairs: number,
+    metres: number,
+    maxRise: number,
+    sums: number,
+    leverMetres: number,
+    exact: number,
+  ): void;
+  faceMotion(
+    field: number,
+    pairs: number,
+    count: number,
+    stride: number,
+    motion: number,
+    metres: number,
+    maxRise: number,
+  ): number;
+  takeLostShares(
+    field: number,
+    coarserField: number,
+    points: number,
+    count: number,
+    stride: number,
+    pose: number,
+    metres: number,
+    pairs: number,
+  ): number;
   floorBelow(field: number, pose: number): number;
   judge(
     fields: number,
@@ -52,7 +113,7 @@ export interface CloudKernel {
 
 /** Enough for any function that takes `scratch`. */
 export const SCRATCH_BYTES = 4096;
-export const PAIR_BYTES = 48;
+export const PAIR_BYTES = 72;
 /** The flag of a packed plane whose neighbourhood is flat. */
 export const FLAT = 1 << 30;
 

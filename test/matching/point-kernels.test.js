@@ -9,13 +9,13 @@ import { surfelsOf } from '../../dist/map/points/surfels.js';
 import { chooseVoxelMetres } from '../../dist/map/points/voxel-size.js';
 import { workspaceOn } from '../../dist/map/points/voxel-table.js';
 import { Refinement } from '../../dist/matching/points/refinement.js';
-import { pointAt, ScanSample } from '../../dist/matching/points/scan-sample.js';
+import { POINT_FLOATS, pointAt, ScanSample } from '../../dist/matching/points/scan-sample.js';
 import { assertClose } from '../support/assertions.js';
 import { seeded } from '../support/environment.js';
 import { hall, poseAt, scannerOf } from '../support/point-scenes.js';
 
 const seeds = fc.integer({ min: 1, max: 1e6 });
-const listOf = (points) => Array.from({ length: points.length / 3 }, (_, i) => pointAt(points, i));
+const listOf = (points) => Array.from({ length: points.length / 3 }, (_, i) => pointAt(points, i, 3));
 
 /** A square of points about the origin of `mapFromPlane`, in its z = 0. */
 function planeOf(mapFromPlane, halfMetres, spacingMetres) {
@@ -132,20 +132,21 @@ describe('sampling a scan', () => {
     return sample;
   };
   const inHall = (points) => listOf(transformPoints(pose, points));
+  const triplesOf = (sorted) => sorted.filter((_, i) => i % POINT_FLOATS < 3);
   const isOnWall = ([x, y]) => Math.abs(x) > 9.8 || Math.abs(y) > 6.8;
   let points;
   before(() => ({ points } = scannerOf(hall(20, 14, 8))(pose)));
 
   it('tells walls from the floor, and gives walls most of the say', () => {
     const sample = sampleOf(points);
-    assert.ok(inHall(sample.upright).every(isOnWall));
+    assert.ok(inHall(triplesOf(sample.upright)).every(isOnWall));
     const judged = inHall(sample.points.subarray(0, 3 * sample.fitCount));
     assert.ok(judged.filter(isOnWall).length >= 0.75 * judged.length);
     assert.ok(judged.filter((point) => !isOnWall(point)).length >= 0.1 * judged.length);
   });
 
   it('spreads the first few points over the scene, however the density varies', () => {
-    const first = inHall(sampleOf(points).upright).slice(0, 40);
+    const first = inHall(triplesOf(sampleOf(points).upright)).slice(0, 40);
     const gaps = first.flatMap((a, i) => first.slice(i + 1).map((b) => Math.hypot(...subtract(a, b))));
     assert.ok(gaps.filter((gap) => gap < 0.7).length <= 3);
   });
@@ -159,12 +160,15 @@ describe('sampling a scan', () => {
     ]);
     const noisy = Float32Array.from([...points, ...transformPoints(invert(pose), Float32Array.from(strays.flat()))]);
     const { upright, lying } = sampleOf(noisy);
-    const left = [...inHall(upright), ...inHall(lying)].filter((point) => !isOnWall(point) && Math.abs(point[2]) > 0.2);
+    const left = [upright, lying]
+      .map(triplesOf)
+      .flatMap(inHall)
+      .filter((point) => !isOnWall(point) && Math.abs(point[2]) > 0.2);
     assert.ok(left.length < 0.05 * strays.length, `${left.length} are left`);
   });
 
   it('takes a scan of a million points', () => {
     const many = new Float32Array(3_000_000).map((_, i) => points[i % points.length]);
-    assert.ok(inHall(sampleOf(many).upright).every(isOnWall));
+    assert.ok(inHall(triplesOf(sampleOf(many).upright)).every(isOnWall));
   });
 });

@@ -2,6 +2,8 @@ import type { Arena } from '../../kernels/arena.js';
 import { type CloudKernel, loadCloudKernel } from '../../kernels/cloud.js';
 
 const BRICK_BYTES = 20;
+/** A clash costs a lookup several times over, so a table has many more slots than bricks unless that takes much memory. */
+const MAX_SPARSE_SLOTS = 2 ** 20;
 const Word = { Slots: 0, SlotMask: 1, Bricks: 2, Count: 3, Values: 4, Metres: 5 } as const;
 
 /** An arena with the kernel that runs on it. */
@@ -32,9 +34,9 @@ export class VoxelTable {
     private readonly space: Workspace,
     readonly voxelMetres: number,
   ) {
-    this.header = space.arena.array(Uint32Array, 6);
+    this.header = space.arena.array(Uint32Array, 7);
     this.address = this.header.byteOffset;
-    space.arena.view(Float32Array, this.address, 6)[Word.Metres] = voxelMetres;
+    space.arena.view(Float32Array, this.address, 7).set([voxelMetres, 1 / Math.fround(voxelMetres)], Word.Metres);
     this.resize(1);
   }
 
@@ -68,7 +70,7 @@ export class VoxelTable {
 
   private resize(capacity: number, bricks = this.bricks()): void {
     const { arena, kernel } = this.space;
-    const slots = 2 ** Math.ceil(Math.log2(2 * capacity + 1));
+    const slots = 2 ** Math.ceil(Math.log2(Math.max(2 * capacity + 1, Math.min(8 * capacity, MAX_SPARSE_SLOTS))));
     const room = arena.array(Uint8Array, capacity * BRICK_BYTES);
     room.set(bricks);
     this.header.set([arena.allocate(4 * slots), slots - 1, room.byteOffset, bricks.length / BRICK_BYTES]);

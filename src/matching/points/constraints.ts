@@ -4,9 +4,8 @@
 // surface has. So a weak direction is put to the test: only points that a move along it takes off the map count.
 import { inner, symmetricEigen } from '../../geometry/matrix.js';
 import { conjugate, multiply, type Pose, subtract, toRotationVector, movedBy } from '../../geometry/pose.js';
-import type { Workspace } from '../../map/points/voxel-table.js';
 import { type NormalEquations, type Refinement } from './refinement.js';
-import { MAX_POINTS, type ScanSample } from './scan-sample.js';
+import type { ScanSample } from './scan-sample.js';
 
 /** The sample is dense, so it takes this many of its points to make one point's worth of support. */
 const POINTS_PER_SUPPORT = 2;
@@ -16,6 +15,8 @@ const SURE_SHARE = 0.06;
 const OPEN = { support: 0.75, provenShare: 0.05 };
 /** A move of this many voxels takes a point that faces it out of the field of its surface. */
 const TEST_VOXELS = 4;
+/** One point in so many is tested first, which is enough if that many of them stand the test. */
+const GLANCE = { stride: 4, leastProven: 8 };
 const OFF_SURFACE_SCALES = 1.5;
 /** Neighbouring points share the map's errors, so a scan tells no more than this many independent ones would. */
 const INDEPENDENT_POINTS = 100;
@@ -32,20 +33,13 @@ export interface Direction {
 }
 
 export class Constraints {
-  private readonly motion: Float32Array;
-  private readonly shares: number;
-
   constructor(
-    private readonly space: Workspace,
     private readonly voxelMetres: number,
     private readonly sample: ScanSample,
     private readonly refinement: Refinement,
-  ) {
-    this.motion = space.arena.array(Float32Array, 8);
-    this.shares = space.arena.allocate(4 * MAX_POINTS);
-  }
+  ) {}
 
-  /** The principal directions among `axes`, of the Hessian at `pose`. */
+  /** The principal directions among `axes`, of the Hessian that was last linearized, at `pose`. */
   directions(pose: Pose, hessian: number[], axes: number[]): Direction[] {
     const units = this.scaled([1, 1, 1, 1, 1, 1], -1);
     const { values, vectors } = symmetricEigen(
@@ -89,29 +83,19 @@ export class Constraints {
   }
 
   /** How many points face a direction, and how many of those a move either way along it takes off the map. */
-  private test(pose: Pose, way: number[]): [claimed: number, proven: number] {
-    const { refinement, motion, shares } = this;
-    const { kernel } = this.space;
-    const { count } = this.sample;
-    const stage = refinement.finalStage;
+  private test(pose: Pose, way: number[], stride = GLANCE.stride): [claimed: number, proven: number] {
+    const { refinement } = this;
     const step = this.scaled(way, -1);
-    motion.set([...step.slice(0, 3), 0, ...step.slice(3)]);
-    const pairs = refinement.pair(pose, stage);
-    const claimed = kernel.faceMotion(pairs, count, motion.byteOffset, stage.scaleMetres, refinement.maxRise, shares);
+    const claimed = refinement.countFacing(step, stride);
     let proven = 0;
     for (const sign of claimed < OPEN.support * POINTS_PER_SUPPORT ? [] : [-1, 1]) {
       const moved = movedBy(
         pose,
         step.map((value) => sign * TEST_VOXELS * this.voxelMetres * value),
       );
-      proven += kernel.takeLostShares(
-        refinement.pair(moved, stage),
-        count,
-        OFF_SURFACE_SCALES * stage.scaleMetres,
-        shares,
-      );
+      proven += refinement.countLost(moved, OFF_SURFACE_SCALES * refinement.finalStage.scaleMetres, stride);
     }
-    return [claimed, proven];
+    return stride > 1 && proven < GLANCE.leastProven ? this.test(pose, way, 1) : [stride * claimed, stride * proven];
   }
 
   /** Multiplies the three turns by a power of the typical range. */

@@ -36,14 +36,14 @@ export class Evidence {
     private readonly sample: ScanSample,
     private readonly refinement: Refinement,
   ) {
-    this.fieldList = space.arena.array(Uint32Array, 3);
-    this.fieldList.set([0, 1, fields.length - 1].map((level) => fields[level].address));
+    this.fieldList = space.arena.array(Uint32Array, 4);
+    this.fieldList.set([0, 1, Infinity, 2].map((level) => fields[Math.min(level, fields.length - 1)].address));
     this.pose = space.arena.array(Float32Array, 16);
     this.counts = space.arena.array(Uint32Array, 4);
     this.patches = space.arena.allocate(4096);
     const { scaleMetres } = refinement.finalStage;
     this.toleranceMetres = Math.min(scaleMetres, Math.max(ROUGHNESS_METRES, scaleMetres / 2));
-    this.constraints = new Constraints(space, fields[0].voxelMetres, sample, refinement);
+    this.constraints = new Constraints(fields[0].voxelMetres, sample, refinement);
   }
 
   score(pose: Pose): Place {

@@ -1,7 +1,6 @@
 // Scan to distance field: Gauss-Newton in 6 DoF under a robust loss, from a coarse field to the finest.
 // Poses are in the level frame.
-import { solveSymmetric } from '../../geometry/matrix.js';
-import { movedBy, norm, type Pose, type Vec3 } from '../../geometry/pose.js';
+import type { Pose } from '../../geometry/pose.js';
 import { PAIR_BYTES } from '../../kernels/cloud.js';
 import type { DistanceField } from '../../map/point-map.js';
 import type { Workspace } from '../../map/points/voxel-table.js';
@@ -24,30 +23,29 @@ export interface NormalEquations {
   readonly weightedSquares: number;
   /** The loss, negated and up to a constant and a factor. */
   readonly closeness: number;
-  /** About the share of the points that lie within the stage's scale. */
-  readonly inlierShare: number;
 }
 
 /** Points for the coarse fields, the finest, and the last stage. Screening must be cheap, since most starts are wrong. */
 export const SCREENING = [128, 384, 1024];
-const THOROUGH = [2048, 2048, Infinity];
+const THOROUGH = [256, 512, Infinity];
 /** A sparse map has false minima a little way from the true one. Polishing looks this far for a better. */
 export const FALSE_MINIMUM_METRES = 0.5;
-const UNBEATABLE_SCORE = 0.99;
-const MAX_ITERATIONS = 10;
-/** A stage ends once a step moves the points by less than this share of its scale. */
-const SETTLED_SHARE = 0.02;
-/** In points' worth. It keeps a direction that nothing constrains where it is. */
-const DAMPING = 0.3;
+export const UNBEATABLE_SCORE = 0.99;
 /** A single plane of beams can't be told from the floor that it skims, so it is matched to walls only. */
 const SINGLE_PLANE_MAX_RISE = 0.5;
-/** z, roll and pitch. */
-const OUT_OF_PLANE = [2, 3, 4];
+/** The kernel's sums are six rows of the Hessian and the gradient, and further on the totals. */
+const Sum = { RowLength: 7, Weight: 48, WeightedSquares: 49, Closeness: 50, Inliers: 51, End: 52 };
+const AXES = [0, 1, 2, 3, 4, 5];
 
 export class Refinement {
+  readonly finalStage: Stage;
   private readonly pose: Float32Array;
-  private readonly sums: Float32Array;
+  private readonly exactPose: Float64Array;
+  private readonly motion: Float32Array;
+  private readonly sums: Float64Array;
   private readonly pairs: number;
+  /** What the pairs were last found for, or next to. They need not be looked up again for it. */
+  private paired: { pose: Pose; level: number; count: number } | undefined;
 
   constructor(
     private readonly space: Workspace,
@@ -55,12 +53,16 @@ export class Refinement {
     private readonly sample: ScanSample,
   ) {
     this.pose = space.arena.array(Float32Array, 16);
-    this.sums = space.arena.array(Float32Array, 44);
+    this.exactPose = space.arena.array(Float64Array, 7);
+    this.motion = space.arena.array(Float32Array, 8);
+    this.sums = space.arena.array(Float64Array, Sum.End);
     this.pairs = space.arena.allocate(PAIR_BYTES * MAX_POINTS);
+    const scaleMetres = Math.max(0.1, fields[0].voxelMetres / 2);
+    this.finalStage = { level: 0, scaleMetres, prefersNearFace: false, pointCount: Infinity };
   }
 
   /** Only surfaces count whose normal has at most this vertical part. */
-  get maxRise(): number {
+  private get maxRise(): number {
     return this.sample.isSinglePlane ? SINGLE_PLANE_MAX_RISE : Infinity;
   }
 
@@ -82,15 +84,6 @@ export class Refinement {
       if (voxelMetres >= metres) break;
     }
     return stages;
-  }
-
-  get finalStage(): Stage {
-    return {
-      level: 0,
-      scaleMetres: Math.max(0.1, this.fields[0].voxelMetres / 2),
-      prefersNearFace: false,
-      pointCount: Infinity,
-    };
   }
 
   /** A single plane of beams can't refine its height, so it keeps the predicted one, or else stands on the floor. */
@@ -116,67 +109,108 @@ export class Refinement {
     return closeness(redone) > closeness(kept) ? redone : kept;
   }
 
+  /** `inlierShare` is about the share of the points that lie within the stage's scale. */
   descend(start: Pose, stage: Stage): { pose: Pose; inlierShare: number } {
-    const lever = this.sample.medianRangeMetres;
-    let pose = start;
-    let inlierShare = 0;
-    for (let i = 0; i < MAX_ITERATIONS; i++) {
-      const equations = this.linearize(pose, stage, i > 0);
-      const { hessian, gradient } = equations;
-      inlierShare = equations.inlierShare;
-      for (let axis = 0; axis < 6; axis++) hessian[7 * axis] += DAMPING * (axis < 3 ? 1 : lever * lever);
-      const step = solveSymmetric(hessian, gradient)?.map((value) => -value);
-      if (!step) break;
-      pose = movedBy(pose, step);
-      const moved = norm(step.slice(0, 3) as Vec3) + lever * norm(step.slice(3) as Vec3);
-      if (moved < SETTLED_SHARE * stage.scaleMetres) break;
-    }
-    return { pose, inlierShare };
-  }
-
-  linearize(pose: Pose, stage: Stage, continues = false): NormalEquations {
-    const { sample, sums } = this;
-    const count = Math.min(stage.pointCount, sample.count);
-    this.space.kernel.accumulate(
-      this.pair(pose, stage, continues),
-      count,
-      stage.scaleMetres,
-      this.maxRise,
-      sums.byteOffset,
-    );
-    const hessian = new Array<number>(36).fill(0);
-    for (let i = 0; i < 3; i++) {
-      for (let j = 0; j < 3; j++) {
-        hessian[6 * i + j] = sums[4 * i + j];
-        hessian[6 * i + j + 3] = hessian[6 * (j + 3) + i] = sums[12 + 4 * i + j];
-        hessian[6 * (i + 3) + j + 3] = sums[24 + 4 * i + j];
-      }
-    }
-    const gradient = [sums[3], sums[7], sums[11], sums[36], sums[37], sums[38]];
-    for (const axis of sample.isSinglePlane ? OUT_OF_PLANE : []) {
-      for (let other = 0; other < 6; other++)
-        gradient[axis] = hessian[6 * axis + other] = hessian[6 * other + axis] = 0;
-    }
-    const [weight, weightedSquares, closeness] = [sums[40], sums[41], sums[42]];
-    return { hessian, gradient, weight, weightedSquares, closeness, inlierShare: sums[43] / Math.max(1, count) };
-  }
-
-  /** Finds each point's surface. It `continues` if the last call had the same stage. Returns the pairs' address. */
-  pair(pose: Pose, { level, prefersNearFace, pointCount }: Stage, continues = false): number {
-    const { sample, fields } = this;
-    const count = Math.min(pointCount, sample.count);
-    if (!continues) this.space.kernel.clearPairs(this.pairs, count);
-    writePose(this.pose, pose);
-    this.space.kernel.pairPoints(
-      fields[level].address,
-      fields[Math.min(level + 1, fields.length - 1)].address,
+    const { sample, exactPose: exact, sums } = this;
+    const count = this.preparePairs(start, stage);
+    exact.set(start.position);
+    exact.set(start.orientation, 3);
+    this.space.kernel.descend(
+      this.fields[stage.level].address,
+      this.coarserThan(stage.level),
       sample.points.byteOffset,
       sample.beamStarts.byteOffset,
       count,
       this.pose.byteOffset,
-      prefersNearFace,
+      stage.prefersNearFace,
+      this.pairs,
+      stage.scaleMetres,
+      this.maxRise,
+      sums.byteOffset,
+      sample.medianRangeMetres,
+      exact.byteOffset,
+    );
+    const pose: Pose = {
+      position: [exact[0], exact[1], exact[2]],
+      orientation: [exact[3], exact[4], exact[5], exact[6]],
+    };
+    if (this.paired) this.paired.pose = pose;
+    return { pose, inlierShare: sums[Sum.Inliers] / Math.max(1, count) };
+  }
+
+  linearize(pose: Pose, stage: Stage): NormalEquations {
+    const { sample, sums, pairs } = this;
+    const { kernel } = this.space;
+    const field = this.fields[stage.level].address;
+    const count = this.preparePairs(pose, stage);
+    writePose(this.pose, pose);
+    kernel.pairPoints(
+      field,
+      this.coarserThan(stage.level),
+      sample.points.byteOffset,
+      sample.beamStarts.byteOffset,
+      count,
+      this.pose.byteOffset,
+      stage.prefersNearFace,
+      pairs,
+    );
+    kernel.accumulate(field, pairs, count, stage.scaleMetres, this.maxRise, sums.byteOffset);
+    const hessian: number[] = [];
+    for (let i = 0; i < 36; i++) hessian.push(sums[Sum.RowLength * Math.floor(i / 6) + (i % 6)]);
+    return {
+      hessian,
+      gradient: AXES.map((row) => sums[Sum.RowLength * row + 6]),
+      weight: sums[Sum.Weight],
+      weightedSquares: sums[Sum.WeightedSquares],
+      closeness: sums[Sum.Closeness],
+    };
+  }
+
+  /** How many points' worth of surface face a step, of one point in `stride`. The last call must have linearized the final stage. */
+  countFacing(step: number[], stride: number): number {
+    const { motion } = this;
+    motion.set(step.slice(0, 3));
+    motion.set(step.slice(3), 4);
+    const { scaleMetres } = this.finalStage;
+    const field = this.fields[0].address;
+    return this.space.kernel.faceMotion(
+      field,
+      this.pairs,
+      this.sample.count,
+      stride,
+      motion.byteOffset,
+      scaleMetres,
+      this.maxRise,
+    );
+  }
+
+  /** How many of those are over `metres` from any surface at `pose`, and were not at an earlier one. */
+  countLost(pose: Pose, metres: number, stride: number): number {
+    const { points, count } = this.sample;
+    writePose(this.pose, pose);
+    return this.space.kernel.takeLostShares(
+      this.fields[0].address,
+      this.coarserThan(0),
+      points.byteOffset,
+      count,
+      stride,
+      this.pose.byteOffset,
+      metres,
       this.pairs,
     );
-    return this.pairs;
+  }
+
+  private coarserThan(level: number): number {
+    return this.fields[Math.min(level + 1, this.fields.length - 1)].address;
+  }
+
+  /** Returns how many points the stage has. */
+  private preparePairs(pose: Pose, { level, prefersNearFace, pointCount }: Stage): number {
+    const { paired } = this;
+    const count = Math.min(pointCount, this.sample.count);
+    const isKept = !prefersNearFace && paired?.pose === pose && paired.level === level && paired.count === count;
+    if (!isKept) this.space.kernel.clearPairs(this.pairs, count);
+    this.paired = prefersNearFace ? undefined : { pose, level, count };
+    return count;
   }
 }

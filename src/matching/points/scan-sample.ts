@@ -40,12 +40,25 @@ export function writePose(target: Float32Array, { orientation, position }: Pose)
   }
 }
 
-export const pointAt = (points: Float32Array, i: number): Vec3 => [points[3 * i], points[3 * i + 1], points[3 * i + 2]];
+/** A point of `upright` or `lying` is x, y, z and its number in the scan. */
+export const POINT_FLOATS = 4;
+
+export const countOf = (points: Float32Array): number => points.length / POINT_FLOATS;
+
+export function pointAt(points: Float32Array, i: number, floats = POINT_FLOATS): Vec3 {
+  return [points[floats * i], points[floats * i + 1], points[floats * i + 2]];
+}
 
 /** The sum of v vᵀ. */
 export function scatterOf(vectors: Vec3[]): Float64Array {
   const scatter = new Float64Array(9);
-  for (const v of vectors) for (let k = 0; k < 9; k++) scatter[k] += v[k % 3] * v[Math.floor(k / 3)];
+  for (const v of vectors) {
+    for (let row = 0; row < 3; row++) {
+      scatter[3 * row] += v[row] * v[0];
+      scatter[3 * row + 1] += v[row] * v[1];
+      scatter[3 * row + 2] += v[row] * v[2];
+    }
+  }
   return scatter;
 }
 
@@ -58,7 +71,7 @@ export class ScanSample {
   upright: Float32Array = new Float32Array();
   /** The others, likewise. */
   lying: Float32Array = new Float32Array();
-  /** Both kinds, mixed by how much they constrain the pose. In the arena. */
+  /** Both kinds as x, y, z triples, mixed by how much they constrain the pose. In the arena. */
   readonly points: Float32Array;
   /** Where the beam of each of those began. In the arena. */
   readonly beamStarts: Float32Array;
@@ -66,12 +79,14 @@ export class ScanSample {
   /** The points from the front by which a pose is judged. */
   fitCount = 0;
 
-  private readonly kept: Float32Array;
+  private readonly raw: Float32Array;
+  /** Where each beam of a merged view began, or else the one place where all did. */
+  private readonly rawStarts: Float32Array;
+  private readonly kept: number;
   private readonly sorted: Float32Array;
   private readonly pose: Float32Array;
-  private readonly cells: number;
-  private readonly moments: number;
-  private readonly mergedPlaces = new Map<number, number>();
+  private readonly table: number;
+  private readonly room: number;
   private keptCount = 0;
   private voxelMetres = 0;
   private scan: Scan | undefined;
@@ -81,11 +96,13 @@ export class ScanSample {
     const { arena } = space;
     this.points = arena.array(Float32Array, 3 * MAX_POINTS + 1);
     this.beamStarts = arena.array(Float32Array, 3 * MAX_POINTS + 1);
-    this.kept = arena.array(Float32Array, 3 * MAX_RAW_POINTS + 1);
-    this.sorted = arena.array(Float32Array, 3 * MAX_RAW_POINTS + 1);
+    this.raw = arena.array(Float32Array, 3 * MAX_RAW_POINTS + 1);
+    this.rawStarts = arena.array(Float32Array, 3 * MAX_RAW_POINTS + 1);
+    this.kept = arena.allocate(4 * POINT_FLOATS * MAX_RAW_POINTS);
+    this.sorted = arena.array(Float32Array, POINT_FLOATS * MAX_RAW_POINTS);
     this.pose = arena.array(Float32Array, 16);
-    this.cells = arena.allocate(32 * MAX_RAW_POINTS);
-    this.moments = arena.allocate(68 * MAX_RAW_POINTS);
+    this.table = arena.allocate(32 * MAX_RAW_POINTS);
+    this.room = arena.allocate(32 * MAX_RAW_POINTS + 64);
   }
 
   /** A single plane of beams sees no floor, but the base beneath a mounted sensor is taken to be on one. */
@@ -101,54 +118,47 @@ export class ScanSample {
     this.up = up;
     this.sort(worldFromBase);
     this.mix();
-    this.writeBeamStarts(this.points.subarray(0, 3 * this.count), this.beamStarts);
   }
 
-  /** Some of the sample's points, as a view that needs no thinning. */
-  viewOf(chosen: Vec3[]): Scan {
-    const points = Float32Array.from(chosen.flat());
-    const beamStarts = new Float32Array(points.length);
-    this.writeBeamStarts(points, beamStarts);
+  /** The points of the scan with these numbers, as a view that needs no thinning. */
+  viewOf(numbers: number[]): Scan {
+    const { raw, rawStarts, startFloats } = this;
+    const [points, beamStarts] = [new Float32Array(3 * numbers.length), new Float32Array(3 * numbers.length)];
+    for (let i = 0; i < numbers.length; i++) {
+      for (let axis = 0; axis < 3; axis++) {
+        points[3 * i + axis] = raw[3 * numbers[i] + axis];
+        beamStarts[3 * i + axis] = rawStarts[startFloats * numbers[i] + axis];
+      }
+    }
     return { points, beamStarts, sensorPosition: this.sensorPosition };
   }
 
+  private get startFloats(): number {
+    return this.scan?.beamStarts ? 3 : 0;
+  }
+
   private thin(scan: Scan): void {
-    const { kept } = this;
+    const { kernel } = this.space;
+    const { raw, kept, table, room } = this;
     this.scan = scan;
     this.up = undefined;
     this.sensorPosition = scan.sensorPosition;
-    const count = Math.min(MAX_RAW_POINTS, scan.points.length / 3);
-    if (3 * count === scan.points.length) kept.set(scan.points);
-    else
-      for (let i = 0; i < count; i++) kept.set(pointAt(scan.points, scatteredIndex(i, scan.points.length / 3)), 3 * i);
+    const count = copyScattered(scan.points, raw);
+    copyScattered(scan.beamStarts ?? Float32Array.from(scan.sensorPosition), this.rawStarts);
     this.probe(count);
     this.voxelMetres = clamp(VOXEL.perRange * this.medianRangeMetres, VOXEL.leastMetres, VOXEL.mostMetres);
-    this.keptCount = scan.beamStarts ? count : this.keepSurfaces(count);
-    this.mergedPlaces.clear();
-    for (let i = 0; scan.beamStarts && i < scan.points.length; i += 3) this.mergedPlaces.set(keyAt(scan.points, i), i);
-  }
-
-  /** Thins one raw sweep, and drops its fog and its stray points. Returns how many are left. */
-  private keepSurfaces(count: number): number {
-    const { kernel } = this.space;
-    const { kept, cells } = this;
+    if (scan.beamStarts) {
+      kernel.keepAll(raw.byteOffset, (this.keptCount = count), kept);
+      return;
+    }
     writePose(this.pose, { orientation: [0, 0, 0, 1], position: this.sensorPosition });
-    const thinned = kernel.keepSolid(
-      kept.byteOffset,
-      count,
-      this.voxelMetres,
-      this.pose.byteOffset,
-      cells,
-      this.moments,
-    );
-    const supported = kernel.keepSupported(kept.byteOffset, thinned, 4 * this.voxelMetres, cells, this.moments);
-    // Where most points are alone, the sensor is sparse and they are all it has.
-    return supported > thinned / 2 ? supported : thinned;
+    const solid = kernel.keepSolid(raw.byteOffset, count, this.voxelMetres, this.pose.byteOffset, kept, table, room);
+    this.keptCount = kernel.keepSupported(kept, solid, 4 * this.voxelMetres, table, room);
   }
 
   private probe(count: number): void {
     const beams = Array.from({ length: Math.min(count, PROBE_POINTS) }, (_, i) =>
-      subtract(pointAt(this.kept, scatteredIndex(i, count)), this.sensorPosition),
+      subtract(pointAt(this.raw, scatteredIndex(i, count), 3), this.sensorPosition),
     );
     this.medianRangeMetres =
       Float64Array.from(beams, norm)
@@ -160,41 +170,51 @@ export class ScanSample {
 
   private sort(worldFromBase: Quat): void {
     const { kernel } = this.space;
-    const { sorted, keptCount, voxelMetres, cells } = this;
-    sorted.set(this.kept.subarray(0, 3 * keptCount));
+    const { kept, sorted, keptCount, voxelMetres, table, room } = this;
     writePose(this.pose, { orientation: worldFromBase, position: [0, 0, 0] });
     const columnMetres = Math.max(COLUMN.leastMetres, COLUMN.voxels * voxelMetres);
-    const uprightCount = this.isSinglePlane
-      ? keptCount
-      : kernel.keepUpright(sorted.byteOffset, keptCount, this.pose.byteOffset, columnMetres, cells);
-    this.upright = sorted.subarray(0, 3 * uprightCount);
-    this.lying = sorted.subarray(3 * uprightCount, 3 * keptCount);
-    for (const part of [this.upright, this.lying]) kernel.spread(part.byteOffset, part.length / 3, voxelMetres, cells);
+    const found = kernel.sortUpright(
+      kept,
+      keptCount,
+      this.pose.byteOffset,
+      columnMetres,
+      sorted.byteOffset,
+      table,
+      room,
+    );
+    const uprightCount = this.isSinglePlane ? keptCount : found;
+    this.upright = sorted.subarray(0, POINT_FLOATS * uprightCount);
+    this.lying = sorted.subarray(POINT_FLOATS * uprightCount, POINT_FLOATS * keptCount);
+    for (const part of [this.upright, this.lying]) kernel.spread(part.byteOffset, countOf(part), voxelMetres, table);
   }
 
   private mix(): void {
-    const { upright, lying, points } = this;
+    const uprightCount = countOf(this.upright);
     this.count = Math.min(MAX_POINTS, this.keptCount);
-    const balanced = Math.floor(((upright.length / 3) * GROUND_EVERY) / (GROUND_EVERY - 1));
+    const balanced = Math.floor((uprightCount * GROUND_EVERY) / (GROUND_EVERY - 1));
     this.fitCount = Math.min(this.count, MAX_FIT_POINTS, Math.max(MIN_FIT_POINTS, balanced));
-    for (let i = 0, uprightAt = 0, lyingAt = 0; i < this.count; i++) {
-      const wantsLying = i % (i < this.fitCount ? GROUND_EVERY : 2) === 1;
-      const isLying = uprightAt === upright.length || (wantsLying && lyingAt < lying.length);
-      for (let axis = 0; axis < 3; axis++) points[3 * i + axis] = isLying ? lying[lyingAt++] : upright[uprightAt++];
-    }
-  }
-
-  /** The kernels reorder the points, so those of a merged view are found again by their coordinates. */
-  private writeBeamStarts(points: Float32Array, starts: Float32Array): void {
-    const merged = this.scan?.beamStarts;
-    for (let i = 0; i < points.length; i += 3) {
-      const from = (merged && this.mergedPlaces.get(keyAt(points, i))) ?? 0;
-      for (let axis = 0; axis < 3; axis++) starts[i + axis] = (merged ?? this.sensorPosition)[from + axis];
-    }
+    this.space.kernel.mix(
+      this.sorted.byteOffset,
+      uprightCount,
+      this.keptCount,
+      this.count,
+      this.fitCount,
+      GROUND_EVERY,
+      this.rawStarts.byteOffset,
+      4 * this.startFloats,
+      this.points.byteOffset,
+      this.beamStarts.byteOffset,
+    );
   }
 }
 
-const keyAt = (points: Float32Array, i: number): number => points[i] + Math.PI * points[i + 1] + Math.E * points[i + 2];
+/** Copies x, y, z triples, or as many of them from all over as there is room for. Returns how many. */
+function copyScattered(triples: Float32Array, target: Float32Array): number {
+  const count = triples.length / 3;
+  if (count <= MAX_RAW_POINTS) target.set(triples);
+  else for (let i = 0; i < MAX_RAW_POINTS; i++) target.set(pointAt(triples, scatteredIndex(i, count), 3), 3 * i);
+  return Math.min(count, MAX_RAW_POINTS);
+}
 
 /** Steps of the golden ratio, which keep time with no sensor's rings. */
 const scatteredIndex = (i: number, count: number): number => Math.floor(((i * 0.618033988749895) % 1) * count);

@@ -1,9 +1,8 @@
 // The few points that the search scores, the pivot that they turn about, and the tier that suits their spread.
-import { transformPoints } from '../../geometry/cloud.js';
-import type { Quat, Vec3 } from '../../geometry/pose.js';
+import { type Quat, rotate, type Vec3 } from '../../geometry/pose.js';
 import { quantile } from '../../map/points/quantile.js';
 import { Channel, REACH_CELLS, type SearchTier } from '../../map/points/search-tier.js';
-import { pointAt, type ScanSample } from './scan-sample.js';
+import { countOf, pointAt, type ScanSample } from './scan-sample.js';
 
 export const SEARCH_POINTS = 128;
 /** Enough for a wrong height to be dropped on these alone. */
@@ -35,12 +34,10 @@ export function chooseSearchPoints(
   tiers: readonly SearchTier[],
   standsOnFloor: boolean,
 ): SearchPoints | undefined {
-  const levelled = (points: Float32Array, count: number): Vec3[] => {
-    const turned = transformPoints({ orientation: levelFromBase, position: [0, 0, 0] }, points.subarray(0, 3 * count));
-    return Array.from({ length: turned.length / 3 }, (_, i) => pointAt(turned, i));
-  };
+  const levelled = (points: Float32Array, count: number): Vec3[] =>
+    Array.from({ length: Math.min(count, countOf(points)) }, (_, i) => rotate(levelFromBase, pointAt(points, i)));
   const lying = levelled(sample.lying, 2 * CANDIDATES);
-  const hasUpright = sample.upright.length >= 3 * MIN_UPRIGHT;
+  const hasUpright = countOf(sample.upright) >= MIN_UPRIGHT;
   const candidates = hasUpright ? levelled(sample.upright, CANDIDATES) : lying;
   if (candidates.length === 0) return undefined;
 

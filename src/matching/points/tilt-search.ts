@@ -5,6 +5,7 @@ import type { PoseWindow, Region, Scan } from '../matcher.js';
 import type { Effort } from './effort.js';
 import type { PlaceList } from './place-list.js';
 import { PlaceSearch, type Searching } from './place-search.js';
+import { UNBEATABLE_SCORE } from './refinement.js';
 import type { ScanSample } from './scan-sample.js';
 import { MAX_MISSES, type SearchJob } from './search-job.js';
 import { chooseSearchPoints } from './search-points.js';
@@ -16,6 +17,8 @@ const FITTING_SCORE = 0.6;
 const CONVINCING = { score: 0.75, leadOverNext: 0.08, scoreAmongEquals: 0.95 };
 /** A ramp or a crooked mount. */
 const MILD_TILT_RADIANS = 0.2;
+/** Past this, one way up is as likely as the next, so only a fit that none could beat spares the others. */
+const STEEP_TILT_RADIANS = Math.PI / 4;
 /** A tilt that is only a guess is searched to this many misses. */
 const PROBE_MISSES = 21;
 /** What sorting the scan for another tilt and refining its leaves count for. */
@@ -59,12 +62,12 @@ export class TiltSearch {
     const guesses = upsOfPlanes(sample, expected);
     this.seemsLevel = guesses.length > 0 && isNear(guesses[0], expected, TILT_REACH_RADIANS);
     effort.allow(budgetNodes / 2);
-    if (!this.seemsLevel) yield* this.probeAll(guesses);
+    if (!this.seemsLevel) yield* this.probeAll(guesses, expected);
     effort.allow(budgetNodes);
     const isElsewhere = this.convinces && !isNear(this.bestUp, expected, TILT_REACH_RADIANS);
     if (!isElsewhere) this.openAtExpected = yield* this.at(expected, MAX_MISSES);
     effort.allow(budgetNodes / 2);
-    if (this.seemsLevel) yield* this.probeAll(guesses);
+    if (this.seemsLevel) yield* this.probeAll(guesses, expected);
     return yield* this.settle(expected, budgetNodes);
   }
 
@@ -107,10 +110,15 @@ export class TiltSearch {
     return bestScore >= (isAlone ? CONVINCING.score : CONVINCING.scoreAmongEquals);
   }
 
+  private isSettledFrom(expected: Vec3): boolean {
+    if (!this.convinces) return false;
+    return this.parts.list.bestScore >= UNBEATABLE_SCORE || isNear(this.bestUp, expected, STEEP_TILT_RADIANS);
+  }
+
   /** A shallow search at each tilt, until a place convinces. */
-  *probeAll(ups: Vec3[]): Searching<void> {
+  *probeAll(ups: Vec3[], expected: Vec3): Searching<void> {
     for (const up of ups) {
-      if (this.convinces || this.parts.effort.isSpent) return;
+      if (this.isSettledFrom(expected) || this.parts.effort.isSpent) return;
       yield* this.at(up, PROBE_MISSES, TILT_REACH_RADIANS / 2);
     }
   }

@@ -15,7 +15,7 @@ import {
   type Vec3,
 } from '../../geometry/pose.js';
 import { Random } from '../../geometry/random.js';
-import { pointAt, type ScanSample, scatterOf } from './scan-sample.js';
+import { countOf, pointAt, type ScanSample, scatterOf } from './scan-sample.js';
 
 /** A search at one tilt still finds a scan that is this far off it. */
 export const TILT_REACH_RADIANS = 0.05;
@@ -28,10 +28,10 @@ export const levelling = (up: Vec3): Quat => quat.rotationTo([0, 0, 0, 1], up, U
 /** The normals of the scan's largest planes, as floors or ceilings, and the lines where those meet, as walls. */
 export function upsOfPlanes(sample: ScanSample, expected: Vec3): Vec3[] {
   const random = new Random(1);
-  const share = Math.min(1, (3 * PLANES.points) / (sample.upright.length + sample.lying.length));
+  const share = Math.min(1, PLANES.points / (countOf(sample.upright) + countOf(sample.lying)));
   let points = [sample.upright, sample.lying].flatMap((part) =>
-    Array.from({ length: Math.floor((share * part.length) / 3) }, () =>
-      pointAt(part, Math.floor(random.uniform(0, part.length / 3))),
+    Array.from({ length: Math.floor(share * countOf(part)) }, () =>
+      pointAt(part, Math.floor(random.uniform(0, countOf(part)))),
     ),
   );
   const least = Math.max(8, PLANES.leastShare * points.length);

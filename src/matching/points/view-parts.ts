@@ -3,7 +3,7 @@
 import { dot, norm, scale, subtract, type Vec3 } from '../../geometry/pose.js';
 import { quantile } from '../../map/points/quantile.js';
 import type { Scan } from '../matcher.js';
-import { MAX_POINTS, pointAt, type ScanSample } from './scan-sample.js';
+import { countOf, MAX_POINTS, POINT_FLOATS, pointAt, type ScanSample } from './scan-sample.js';
 
 /** With fewer upright points, a part has a likeness anywhere. */
 const LEAST_UPRIGHT = 48;
@@ -29,11 +29,15 @@ export const VIEW_PARTS: readonly ViewPart[] = [
 
 /** The part as a view of its own. Undefined if it is too little to search with. */
 export function viewOfPart(sample: ScanSample, up: Vec3, { measure, share }: ViewPart): Scan | undefined {
-  const sizeOf = (point: Vec3): number => measure(subtract(point, sample.sensorPosition), up);
-  const [upright, lying] = [sample.upright, sample.lying].map((points) =>
-    Array.from({ length: Math.min(MAX_POINTS, points.length / 3) }, (_, i) => pointAt(points, i)),
-  );
-  const limit = quantile(upright.slice(0, JUDGED_POINTS).map(sizeOf), share);
-  const [walls, ground] = [upright, lying].map((points) => points.filter((point) => sizeOf(point) <= limit));
-  return walls.length < LEAST_UPRIGHT ? undefined : sample.viewOf([...walls, ...ground]);
+  const { upright, lying, sensorPosition } = sample;
+  const sizeAt = (points: Float32Array, i: number): number => measure(subtract(pointAt(points, i), sensorPosition), up);
+  const judged = Array.from({ length: Math.min(JUDGED_POINTS, countOf(upright)) }, (_, i) => sizeAt(upright, i));
+  const limit = quantile(judged, share);
+  const [walls, ground] = [upright, lying].map((points) => {
+    const numbers: number[] = [];
+    for (let i = 0; i < Math.min(MAX_POINTS, countOf(points)); i++)
+      if (sizeAt(points, i) <= limit) numbers.push(points[POINT_FLOATS * i + 3]);
+    return numbers;
+  });
+  return walls.length < LEAST_UPRIGHT ? undefined : sample.viewOf(walls.concat(ground));
 }

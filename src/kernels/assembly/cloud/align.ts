@@ -1,30 +1,239 @@
-// A scan against the distance field. A pose is three rotation columns and a translation, 16 bytes each. `starts` has
-// the place on the base where each point's beam began.
-import { Field, FLAT, MAX_VOXELS, Plane } from './plane';
+// Gauss-Newton on the distances of paired points, under a Geman-McClure loss. Poses are laid out as in pairs.ts.
+import { ARM, BLOCK_BYTES, pairPoints, Pairs, PLANE, ROW } from './pairs';
+import { Field, Plane } from './plane';
 import { Vector } from './vector';
-import { Table, Voxel } from './voxels';
+import { Table } from './voxels';
 
 /** What a point on foliage, a pole or an edge counts for beside one on a plane. */
-const ROUGH_WEIGHT: f32 = 0.25;
-/** A normal nearer to square than this with a motion says nothing about it. */
-const FACING_COSINE: f32 = 0.25;
+export const ROUGH_WEIGHT: f32 = 0.25;
 const LEVEL_RISE: f32 = 0.9;
+const MAX_ITERATIONS = 10;
+/** A descent ends once a step moves the points by less than this share of the loss's scale. */
+const SETTLED_SHARE = 0.02;
+/** In points' worth. It keeps a direction that nothing constrains where it is. */
+const DAMPING = 0.3;
+/** The rows of z, roll and pitch. */
+const OUT_OF_PLANE = 0b011100;
 
-/** Per point: R p; the normal and the distance; the point's voxel and that voxel's plane. */
-const PAIR_BYTES = 48;
-const PARALLEL_COSINE: f32 = 0.8;
+/** Six rows of doubles, each of the Hessian and then the gradient. A seventh has the totals. */
+class Sums {
+  @inline static at(sums: usize, row: i32, column: i32): usize {
+    return sums + 56 * row + 8 * column;
+  }
+  @inline static get(sums: usize, row: i32, column: i32): f64 {
+    return load<f64>(Sums.at(sums, row, column));
+  }
+  @inline static set(sums: usize, row: i32, column: i32, value: f64): void {
+    store<f64>(Sums.at(sums, row, column), value);
+  }
+}
 
-/** Forgets the planes that `pairPoints` keeps from one call to the next. */
-export function clearPairs(pairs: usize, count: u32): void {
-  for (let i: u32 = 0; i < count; i++) store<i32>(pairs + i * PAIR_BYTES, i32.MIN_VALUE, 32);
+/** Adds up the lanes of three vectors into a row. Those of the Hessian go into the column too. */
+function setThree(sums: usize, row: i32, column: i32, a: v128, b: v128, c: v128): void {
+  for (let i = column; i < column + 3; i++, a = b, b = c) {
+    const sum = Vector.sum(a) as f64;
+    Sums.set(sums, row, i, sum);
+    Sums.set(sums, i, row, sum);
+  }
 }
 
 /**
- * Finds each point's surface. Where `field` has nothing, a plane of `coarserField` serves.
- * The loops are short and apart so that the processor overlaps the points, and a point that stays in its voxel is not
- * looked up again.
+ * Sums the normal equations over a shift and a turn about the base, for a loss of scale `metres`. The last row starts
+ * with the gradient again, and after it come the weight, the weighted squares, the negated loss and the inliers.
+ * With a finite `maxRise`, a surface counts only if the vertical part of its normal is at most that, and z, roll and
+ * pitch are left open.
  */
-export function pairPoints(
+export function accumulate(field: usize, pairs: usize, count: u32, metres: f32, maxRise: f32, sums: usize): void {
+  weighRows(field, pairs, count, metres, maxRise, sums);
+  const zero = f32x4.splat(0);
+  let xx = zero,
+    xy = zero,
+    xz = zero,
+    yy = zero,
+    yz = zero,
+    zz = zero;
+  let xu = zero,
+    xv = zero,
+    xw = zero,
+    yu = zero,
+    yv = zero,
+    yw = zero,
+    zu = zero,
+    zv = zero,
+    zw = zero;
+  let uu = zero,
+    uv = zero,
+    uw = zero,
+    vv = zero,
+    vw = zero,
+    ww = zero;
+  const end = Pairs.end(pairs, count);
+  let block = pairs;
+  do {
+    const u = v128.load(block, ROW + 48);
+    const v = v128.load(block, ROW + 64);
+    const w = v128.load(block, ROW + 80);
+    uu = Vector.plusProduct(uu, u, u);
+    uv = Vector.plusProduct(uv, u, v);
+    uw = Vector.plusProduct(uw, u, w);
+    vv = Vector.plusProduct(vv, v, v);
+    vw = Vector.plusProduct(vw, v, w);
+    ww = Vector.plusProduct(ww, w, w);
+    const x = v128.load(block, ROW);
+    const y = v128.load(block, ROW + 16);
+    const z = v128.load(block, ROW + 32);
+    xx = Vector.plusProduct(xx, x, x);
+    xy = Vector.plusProduct(xy, x, y);
+    xz = Vector.plusProduct(xz, x, z);
+    yy = Vector.plusProduct(yy, y, y);
+    yz = Vector.plusProduct(yz, y, z);
+    zz = Vector.plusProduct(zz, z, z);
+    xu = Vector.plusProduct(xu, x, u);
+    xv = Vector.plusProduct(xv, x, v);
+    xw = Vector.plusProduct(xw, x, w);
+    yu = Vector.plusProduct(yu, y, u);
+    yv = Vector.plusProduct(yv, y, v);
+    yw = Vector.plusProduct(yw, y, w);
+    zu = Vector.plusProduct(zu, z, u);
+    zv = Vector.plusProduct(zv, z, v);
+    zw = Vector.plusProduct(zw, z, w);
+  } while ((block += BLOCK_BYTES) < end);
+  setThree(sums, 0, 0, xx, xy, xz);
+  setThree(sums, 1, 0, xy, yy, yz);
+  setThree(sums, 2, 0, xz, yz, zz);
+  setThree(sums, 0, 3, xu, xv, xw);
+  setThree(sums, 1, 3, yu, yv, yw);
+  setThree(sums, 2, 3, zu, zv, zw);
+  setThree(sums, 3, 3, uu, uv, uw);
+  setThree(sums, 4, 3, uv, vv, vw);
+  setThree(sums, 5, 3, uw, vw, ww);
+  for (let axes = isFinite(maxRise) ? OUT_OF_PLANE : 0; axes; axes &= axes - 1) {
+    setThree(sums, ctz(axes), 0, zero, zero, zero);
+    setThree(sums, ctz(axes), 3, zero, zero, zero);
+    Sums.set(sums, ctz(axes), 6, 0);
+  }
+}
+
+/** Writes each pair's row of the Jacobian times the root of its weight, and sums the gradient and the totals. */
+function weighRows(field: usize, pairs: usize, count: u32, metres: f32, maxRise: f32, sums: usize): void {
+  const voxelMetres = Table.metres(field);
+  const perScale = f32x4.splat(1 / (metres * metres));
+  const one = f32x4.splat(1);
+  const zero = f32x4.splat(0);
+  let alongX = zero,
+    alongY = zero,
+    alongZ = zero,
+    aboutX = zero,
+    aboutY = zero,
+    aboutZ = zero;
+  let weights = zero,
+    squares = zero,
+    gains = zero,
+    inliers = zero;
+  const end = Pairs.end(pairs, count);
+  let block = pairs;
+  do {
+    const planes = v128.load(block, PLANE);
+    let x = Pairs.normals(planes, 0);
+    let y = Pairs.normals(planes, 1);
+    let z = Pairs.normals(planes, 2);
+    const counts = v128.andnot(f32x4.le(f32x4.abs(z), f32x4.splat(maxRise)), i32x4.eq(planes, zero));
+    const distance = v128.and(Vector.scale(Pairs.voxels(block, planes, x, y, z), voxelMetres), counts);
+    const closeness = v128.and(
+      f32x4.div(one, Vector.plusProduct(one, f32x4.mul(distance, distance), perScale)),
+      counts,
+    );
+    const rootTrust = v128.bitselect(one, f32x4.splat(sqrt(ROUGH_WEIGHT)), Plane.areFlat(planes));
+    const root = f32x4.mul(rootTrust, closeness);
+    const residual = f32x4.mul(root, distance);
+    weights = Vector.plusProduct(weights, root, root);
+    squares = Vector.plusProduct(squares, residual, residual);
+    gains = Vector.plusProduct(gains, root, rootTrust);
+    inliers = f32x4.add(inliers, closeness);
+    x = f32x4.mul(x, root);
+    y = f32x4.mul(y, root);
+    z = f32x4.mul(z, root);
+    const armX = v128.and(v128.load(block, ARM), counts);
+    const armY = v128.and(v128.load(block, ARM + 16), counts);
+    const armZ = v128.and(v128.load(block, ARM + 32), counts);
+    const u = f32x4.sub(f32x4.mul(armY, z), f32x4.mul(armZ, y));
+    const v = f32x4.sub(f32x4.mul(armZ, x), f32x4.mul(armX, z));
+    const w = f32x4.sub(f32x4.mul(armX, y), f32x4.mul(armY, x));
+    Vector.storeThree(block + ROW, x, y, z);
+    Vector.storeThree(block + ROW + 48, u, v, w);
+    alongX = Vector.plusProduct(alongX, x, residual);
+    alongY = Vector.plusProduct(alongY, y, residual);
+    alongZ = Vector.plusProduct(alongZ, z, residual);
+    aboutX = Vector.plusProduct(aboutX, u, residual);
+    aboutY = Vector.plusProduct(aboutY, v, residual);
+    aboutZ = Vector.plusProduct(aboutZ, w, residual);
+  } while ((block += BLOCK_BYTES) < end);
+  setThree(sums, 6, 0, alongX, alongY, alongZ);
+  setThree(sums, 6, 3, aboutX, aboutY, aboutZ);
+  Sums.set(sums, 6, 6, Vector.sum(weights));
+  Sums.set(sums, 6, 7, Vector.sum(squares));
+  Sums.set(sums, 6, 8, Vector.sum(gains));
+  Sums.set(sums, 6, 9, Vector.sum(inliers));
+}
+
+/** Leaves the damped equations' solution in place of the gradient. False unless they are positive definite. */
+function solve(sums: usize, leverMetres: f64): bool {
+  for (let axis = 0; axis < 6; axis++) {
+    const pivot = Sums.get(sums, axis, axis) + DAMPING * (axis < 3 ? 1 : leverMetres * leverMetres);
+    if (!(pivot > 0)) return false;
+    for (let column = axis + 1; column < 7; column++) {
+      const share = Sums.get(sums, axis, column) / pivot;
+      Sums.set(sums, axis, column, share);
+      for (let row = 0; row < 6; row++) {
+        if (row !== axis) Sums.set(sums, row, column, Sums.get(sums, row, column) - share * Sums.get(sums, row, axis));
+      }
+    }
+  }
+  return true;
+}
+
+/** Takes the solved step from `exact`. Returns how far that moves a point at the lever's end. */
+function step(exact: usize, sums: usize, leverMetres: f64): f64 {
+  let shifted: f64 = 0;
+  for (let axis = 0; axis < 3; axis++) {
+    const shift = Sums.get(sums, axis, 6);
+    store<f64>(exact + 8 * axis, load<f64>(exact + 8 * axis) - shift);
+    shifted += shift * shift;
+  }
+  const u = -0.5 * Sums.get(sums, 3, 6);
+  const v = -0.5 * Sums.get(sums, 4, 6);
+  const t = -0.5 * Sums.get(sums, 5, 6);
+  const x = load<f64>(exact, 24);
+  const y = load<f64>(exact, 32);
+  const z = load<f64>(exact, 40);
+  const w = load<f64>(exact, 48);
+  const turned = u * u + v * v + t * t;
+  const unit = 1 / sqrt((1 + turned) * (x * x + y * y + z * z + w * w));
+  store<f64>(exact, unit * (x + u * w + v * z - t * y), 24);
+  store<f64>(exact, unit * (y + v * w + t * x - u * z), 32);
+  store<f64>(exact, unit * (z + t * w + u * y - v * x), 40);
+  store<f64>(exact, unit * (w - u * x - v * y - t * z), 48);
+  return sqrt(shifted) + 2 * leverMetres * sqrt(turned);
+}
+
+/** Lays out a position and a quaternion, seven doubles, as the kernels read a pose. */
+function toMatrix(exact: usize, pose: usize): void {
+  const x = load<f64>(exact, 24);
+  const y = load<f64>(exact, 32);
+  const z = load<f64>(exact, 40);
+  const w = load<f64>(exact, 48);
+  setColumn(pose, 1 - 2 * (y * y + z * z), 2 * (x * y + w * z), 2 * (x * z - w * y));
+  setColumn(pose + 16, 2 * (x * y - w * z), 1 - 2 * (x * x + z * z), 2 * (y * z + w * x));
+  setColumn(pose + 32, 2 * (x * z + w * y), 2 * (y * z - w * x), 1 - 2 * (x * x + y * y));
+  setColumn(pose + 48, load<f64>(exact), load<f64>(exact, 8), load<f64>(exact, 16));
+}
+
+function setColumn(column: usize, x: f64, y: f64, z: f64): void {
+  v128.store(column, f32x4(x as f32, y as f32, z as f32, 0));
+}
+
+/** Iterates until the pose in `exact` settles, and leaves the last totals in `sums`. `pose` is room for one. */
+export function descend(
   field: usize,
   coarserField: usize,
   points: usize,
@@ -33,144 +242,18 @@ export function pairPoints(
   pose: usize,
   prefersNearFace: bool,
   pairs: usize,
+  metres: f32,
+  maxRise: f32,
+  sums: usize,
+  leverMetres: f64,
+  exact: usize,
 ): void {
-  const end = pairs + count * PAIR_BYTES;
-  const shift = v128.load(pose, 48);
-  const metres = Table.metres(field);
-  const perMetre = f32x4.splat(1 / metres);
-  for (let pair = pairs; pair < end; pair += PAIR_BYTES, points += 12) {
-    const arm = Vector.rotate(pose, v128.load(points));
-    v128.store(pair, f32x4.mul(f32x4.add(arm, shift), perMetre), 16);
-    v128.store(pair, arm);
+  for (let i = 0; i < MAX_ITERATIONS; i++) {
+    toMatrix(exact, pose);
+    pairPoints(field, coarserField, points, starts, count, pose, prefersNearFace, pairs);
+    accumulate(field, pairs, count, metres, maxRise, sums);
+    if (!solve(sums, leverMetres) || step(exact, sums, leverMetres) < SETTLED_SHARE * metres) break;
   }
-  for (let pair = pairs; pair < end; pair += PAIR_BYTES, starts += 12) {
-    const voxel = f32x4.floor(v128.load(pair, 16));
-    const cells = Voxel.cells(voxel);
-    if (!v128.any_true(v128.and(v128.xor(cells, v128.load(pair, 32)), i32x4(-1, -1, -1, 0)))) continue;
-    const centre = Vector.scale(f32x4.add(voxel, f32x4.splat(0.5)), metres);
-    let plane = Field.plane(field, centre);
-    if (!plane) plane = coarserPlane(coarserField, centre, metres);
-    else if (prefersNearFace)
-      plane = nearFace(field, plane, centre, f32x4.add(Vector.rotate(pose, v128.load(starts)), shift));
-    v128.store(pair, i32x4.replace_lane(cells, 3, plane), 32);
-  }
-  for (let pair = pairs; pair < end; pair += PAIR_BYTES) {
-    const plane = load<u32>(pair, 44);
-    const scaled = v128.load(pair, 16);
-    const fromCentre = f32x4.sub(f32x4.sub(scaled, f32x4.floor(scaled)), f32x4.splat(0.5));
-    const normal = Plane.normal(plane);
-    v128.store(
-      pair,
-      f32x4.replace_lane(normal, 3, (Plane.voxels(plane) + Vector.dot(normal, fromCentre)) * metres),
-      16,
-    );
-  }
-}
-
-/** As a voxel of size `metres` at `centre` would hold it, or 0. */
-function coarserPlane(field: usize, centre: v128, metres: f32): u32 {
-  const plane = Field.plane(field, centre);
-  if (!(plane & FLAT)) return 0;
-  const voxels = Field.metres(field, plane, centre) / metres;
-  return abs(voxels) < MAX_VOXELS ? Plane.pack(Plane.normal(plane), voxels) | FLAT : 0;
-}
-
-/** A map has both faces of a thin wall, and a point inside it belongs to the one that the sensor sees. */
-function nearFace(field: usize, plane: u32, centre: v128, sensor: v128): u32 {
-  const metres = Table.metres(field);
-  const normal = Plane.normal(plane);
-  const side: f32 = copysign<f32>(metres, Vector.dot(normal, f32x4.sub(sensor, centre)));
-  const nearer = f32x4.add(centre, Vector.scale(normal, side));
-  const other = Field.plane(field, nearer);
-  if (abs(Vector.dot(Plane.normal(other), normal)) < PARALLEL_COSINE) return plane;
-  const distance = Field.metres(field, other, nearer) - side * Vector.dot(Plane.normal(other), normal);
-  return Plane.pack(Plane.normal(other), distance / metres) | (other & FLAT);
-}
-
-/**
- * Gauss-Newton sums for the distances of paired points, under a Geman-McClure loss of scale `metres`.
- * With n the normal, c = (R p) x n and r the distance, `sums` gets eleven vectors: (n, r) times each part of n; c times
- * each part of n; c times each part of c; c times r; and last the weight, the weighted r², the loss and the inliers.
- * A surface counts only if the vertical part of its normal is at most `maxRise`.
- */
-export function accumulate(pairs: usize, count: u32, metres: f32, maxRise: f32, sums: usize): void {
-  const perScale2: f32 = 1 / (metres * metres);
-  let shiftX = f32x4.splat(0);
-  let shiftY = shiftX;
-  let shiftZ = shiftX;
-  let mixedX = shiftX;
-  let mixedY = shiftX;
-  let mixedZ = shiftX;
-  let turnX = shiftX;
-  let turnY = shiftX;
-  let turnZ = shiftX;
-  let torque = shiftX;
-  let totals = shiftX;
-  for (let pair = pairs, end = pairs + count * PAIR_BYTES; pair < end; pair += PAIR_BYTES) {
-    const plane = load<u32>(pair, 44);
-    const shift = v128.load(pair, 16);
-    if (!plane || abs(f32x4.extract_lane(shift, 2)) > maxRise) continue;
-    const distance = f32x4.extract_lane(shift, 3);
-    const closeness: f32 = 1 / (1 + distance * distance * perScale2);
-    const trust: f32 = ROUGH_WEIGHT + (1 - ROUGH_WEIGHT) * (((plane / FLAT) & 1) as f32);
-    const weight = trust * closeness * closeness;
-    const turn = Vector.cross(v128.load(pair), shift);
-    const weighted = Vector.scale(shift, weight);
-    const weightedTurn = Vector.scale(turn, weight);
-    shiftX = Vector.plusProduct(shiftX, shift, Vector.x(weighted));
-    shiftY = Vector.plusProduct(shiftY, shift, Vector.y(weighted));
-    shiftZ = Vector.plusProduct(shiftZ, shift, Vector.z(weighted));
-    mixedX = Vector.plusProduct(mixedX, turn, Vector.x(weighted));
-    mixedY = Vector.plusProduct(mixedY, turn, Vector.y(weighted));
-    mixedZ = Vector.plusProduct(mixedZ, turn, Vector.z(weighted));
-    turnX = Vector.plusProduct(turnX, turn, Vector.x(weightedTurn));
-    turnY = Vector.plusProduct(turnY, turn, Vector.y(weightedTurn));
-    turnZ = Vector.plusProduct(turnZ, turn, Vector.z(weightedTurn));
-    torque = f32x4.add(torque, Vector.scale(weightedTurn, distance));
-    totals = f32x4.add(totals, f32x4(weight, weight * distance * distance, trust * closeness, closeness));
-  }
-  storeThree(sums, shiftX, shiftY, shiftZ);
-  storeThree(sums + 48, mixedX, mixedY, mixedZ);
-  storeThree(sums + 96, turnX, turnY, turnZ);
-  v128.store(sums, torque, 144);
-  v128.store(sums, totals, 160);
-}
-
-function storeThree(address: usize, x: v128, y: v128, z: v128): void {
-  v128.store(address, x);
-  v128.store(address, y, 16);
-  v128.store(address, z, 32);
-}
-
-/**
- * Writes how squarely each paired point within `metres` of its surface faces a motion, and returns the sum.
- * `motion` is a shift and then a turn.
- */
-export function faceMotion(pairs: usize, count: u32, motion: usize, metres: f32, maxRise: f32, shares: usize): f32 {
-  let sum: f32 = 0;
-  for (let i: u32 = 0; i < count; i++, pairs += PAIR_BYTES) {
-    const normal = v128.load(pairs, 16);
-    const moved = f32x4.add(v128.load(motion), Vector.cross(v128.load(motion, 16), v128.load(pairs)));
-    const facing = Vector.dot(normal, moved);
-    const counts =
-      abs(facing) > FACING_COSINE && abs(load<f32>(pairs, 28)) < metres && abs(load<f32>(pairs, 24)) <= maxRise;
-    const share: f32 = counts ? facing * facing * (load<u32>(pairs, 44) & FLAT ? 1 : ROUGH_WEIGHT) : 0;
-    store<f32>(shares + (i << 2), share);
-    sum += share;
-  }
-  return sum;
-}
-
-/** Removes and sums the shares of the paired points that have no surface, or are over `metres` from a flat one. */
-export function takeLostShares(pairs: usize, count: u32, metres: f32, shares: usize): f32 {
-  let sum: f32 = 0;
-  for (let i: u32 = 0; i < count; i++, pairs += PAIR_BYTES) {
-    const plane = load<u32>(pairs, 44);
-    if (plane && (!(plane & FLAT) || abs(load<f32>(pairs, 28)) <= metres)) continue;
-    sum += load<f32>(shares + (i << 2));
-    store<f32>(shares + (i << 2), 0);
-  }
-  return sum;
 }
 
 /** How far the base is above the level surface that the field has there, or 0. */

@@ -1,6 +1,8 @@
-export { accumulate, floorBelow, clearPairs, faceMotion, pairPoints, takeLostShares } from './align';
+export { accumulate, descend, floorBelow } from './align';
 export { judge } from './judge';
+export { clearPairs, pairPoints } from './pairs';
 export { aimPoints, searchPatch } from './search';
+export { faceMotion, takeLostShares } from './support';
 export { fillField, finishCentroids, fitPlanes, reachBricks, sumPoints } from './surfels';
-export { keepSolid, keepSupported, keepUpright, spread } from './thinning';
+export { keepAll, keepSolid, keepSupported, mix, sortUpright, spread } from './thinning';
 export { insertBrick, markVoxels, rankVoxels, rehash } from './voxels';

@@ -1,7 +1,7 @@
-// What each beam of a scan says about a pose, which is laid out as in align.ts.
+// What each beam of a scan says about a pose, which is laid out as in pairs.ts.
 import { Field, FLAT, OCCUPIED, Plane } from './plane';
 import { Vector } from './vector';
-import { Table } from './voxels';
+import { Brick, Table, Voxel } from './voxels';
 
 /** The tangent of the angle by which a good pose and a good beam may still be off. */
 const SLACK_PER_METRE: f32 = 0.002;
@@ -20,10 +20,13 @@ const BEAMS_PER_STOPPED: u32 = 150;
 const NEAR_BEAMS_PER_STOPPED: u32 = 500;
 const NEAR_METRES: f32 = 4;
 const PATCH_BITS = 12;
+const MARCH_STEPS = 32;
+/** Far beyond any LiDAR's range. */
+const MOST_STEPS: f32 = 10_000;
 
 /**
  * Counts the beams that end on a surface, go through one, and end where nothing is mapped, in three words at `counts`.
- * `fields` lists the finest field, the next and the coarsest. `patches` has room for 4,096 bytes.
+ * `fields` lists the finest field, the next, the coarsest and the third. `patches` has room for 4,096 bytes.
  */
 export function judge(
   fields: usize,
@@ -52,7 +55,7 @@ export function judge(
     // A rough surface scatters about its plane.
     const tolerance = (plane & FLAT ? metres : 2 * metres) + SLACK_PER_METRE * range;
     const coarsest = load<u32>(fields, 8);
-    const crossing = firstCrossing(load<u32>(fields), coarsest, sensor, direction, range);
+    const crossing = firstCrossing(load<u32>(fields), load<u32>(fields, 12), sensor, direction, range);
     const patch = patches + patchOf(f32x4.add(sensor, Vector.scale(direction, crossing)), patchMetres);
     const mostStopped = min<u32>(
       255,
@@ -76,35 +79,78 @@ function patchOf(point: v128, metres: f32): u32 {
 /** Space is known to be free only in front of a surface. Just past the edge of a cropped map, a beam would meet none. */
 function meetsMap(field: usize, end: v128, direction: v128): bool {
   const voxel = Table.metres(field);
-  for (let along = -THROUGH_METRES; along < FREE_METRES; along += voxel) {
-    if (Field.plane(field, f32x4.add(end, Vector.scale(direction, along))) & OCCUPIED) return true;
+  const first = f32x4.sub(end, Vector.scale(direction, THROUGH_METRES));
+  const steps = ceil((THROUGH_METRES + FREE_METRES) / voxel) as i32;
+  for (let from = 0; from < steps; from += MARCH_STEPS) {
+    for (let hits = march(field, first, direction, 1, from, min(steps, from + MARCH_STEPS)); hits; hits &= hits - 1) {
+      const along = ((from + ctz(hits)) as f32) * voxel;
+      if (Field.plane(field, f32x4.add(first, Vector.scale(direction, along))) & OCCUPIED) return true;
+    }
   }
   return false;
 }
 
+/** A bit for each step from `first` up to `end`, which must be later: whether the ray is in the field there. */
+function march(field: usize, start: v128, direction: v128, stepVoxels: f32, first: i32, end: i32): u32 {
+  const slots = Table.slots(field);
+  const slotMask = Table.slotMask(field);
+  const bricks = Table.brick(field, 0);
+  // In fixed point, from the last step back.
+  const stride = Vector.scale(direction, stepVoxels);
+  const last = f32x4.add(Field.inVoxels(field, start), Vector.scale(stride, (end - 1) as f32));
+  const voxel = Voxel.cells(f32x4.floor(last));
+  const within = i32x4.trunc_sat_f32x4_s(Vector.scale(f32x4.sub(last, f32x4.floor(last)), 65536));
+  const back = i32x4.trunc_sat_f32x4_s(Vector.scale(stride, 65536));
+  const corner = Voxel.key(voxel);
+  const place = i32x4.add(i32x4.shl(v128.and(voxel, i32x4.splat(3)), 16), within);
+  let x = i32x4.extract_lane(place, 0);
+  let y = i32x4.extract_lane(place, 1);
+  let z = i32x4.extract_lane(place, 2);
+  let hits: u32 = 0;
+  do {
+    const number = Table.numberIn(slots, slotMask, bricks, corner + Brick.step(x >> 18, y >> 18, z >> 18));
+    hits = (hits << 1) | Brick.has(bricks, number, Voxel.indexAt(x >> 16, y >> 16, z >> 16));
+    x -= i32x4.extract_lane(back, 0);
+    y -= i32x4.extract_lane(back, 1);
+    z -= i32x4.extract_lane(back, 2);
+  } while (--end > first);
+  return hits;
+}
+
 /** How far along a beam it crosses a plane, or 0. It may pass through foliage, and beside poles and edges. */
-function firstCrossing(field: usize, coarsest: usize, start: v128, direction: v128, range: f32): f32 {
-  const voxel = Table.metres(field);
-  const stride = Table.metres(coarsest);
-  for (let next: f32 = 2 * voxel; next < range;) {
-    const along = next;
-    const point = f32x4.add(start, Vector.scale(direction, along));
-    // Outside the coarsest field no surface is within one of its voxels, and above its planes none is nearer than they.
-    const coarse = Field.plane(coarsest, point);
-    const clearance: f32 = coarse & FLAT ? abs(Field.metres(coarsest, coarse, point)) : coarse ? 0 : stride;
-    // The finest is at least two voxels thick about a surface, so steps of two can't miss it.
-    next += max<f32>(2 * voxel, min(clearance, stride));
-    if (clearance > 0.5 * stride + voxel) continue;
-    const plane = Field.plane(field, point);
-    if (!(plane & FLAT)) continue;
-    const sine = Vector.dot(Plane.normal(plane), direction);
-    if (abs(sine) < GRAZING_SINE) continue;
-    const ahead = -Field.metres(field, plane, point) / sine;
-    if (abs(ahead) > 1.5 * voxel || (range - along - ahead) * abs(sine) < max(THROUGH_METRES, 2 * voxel)) continue;
-    if (isAmidSurface(field, f32x4.add(point, Vector.scale(direction, ahead)), Plane.normal(plane)))
-      return along + ahead;
+function firstCrossing(field: usize, coarse: usize, start: v128, direction: v128, range: f32): f32 {
+  // The finest field is at least two voxels thick about a surface, so steps of two can't miss it.
+  const stride: f32 = 2 * Table.metres(field);
+  const steps = ceil(min(MOST_STEPS, (range - max(THROUGH_METRES, stride)) / stride + 0.75)) as i32;
+  // Outside a field no surface is within one of its voxels, so one look at the coarse one clears a span of steps.
+  const spanSteps = nearest(Table.metres(coarse) * Table.perMetre(field)) as i32;
+  for (let from = 1; from < steps; from += MARCH_STEPS) {
+    const left = min(MARCH_STEPS, steps - from);
+    const halfSteps: i32 = 2 * from + spanSteps - 1;
+    const middle = f32x4.add(start, Vector.scale(direction, 0.5 * stride * (halfSteps as f32)));
+    const spans = march(coarse, middle, direction, 2, 0, (left + spanSteps - 1) / spanSteps);
+    if (!spans) continue;
+    const first = from + spanSteps * ctz(spans);
+    const end = from + min(left, spanSteps * (32 - clz(spans)));
+    for (let hits = march(field, start, direction, 2, first, end); hits; hits &= hits - 1) {
+      const crossing = crossingNear(field, start, direction, ((first + ctz(hits)) as f32) * stride, range);
+      if (crossing > 0) return crossing;
+    }
   }
   return 0;
+}
+
+/** The same, for the plane that the field has `along` the beam. */
+function crossingNear(field: usize, start: v128, direction: v128, along: f32, range: f32): f32 {
+  const voxel = Table.metres(field);
+  const point = f32x4.add(start, Vector.scale(direction, along));
+  const plane = Field.plane(field, point);
+  const sine = Vector.dot(Plane.normal(plane), direction);
+  if (!(plane & FLAT) || abs(sine) < GRAZING_SINE) return 0;
+  const ahead = -Field.metres(field, plane, point) / sine;
+  if (abs(ahead) > 1.5 * voxel || (range - along - ahead) * abs(sine) < max(THROUGH_METRES, 2 * voxel)) return 0;
+  const isAmid = isAmidSurface(field, f32x4.add(point, Vector.scale(direction, ahead)), Plane.normal(plane));
+  return isAmid ? along + ahead : 0;
 }
 
 /** Whether one plane goes on for a voxel on every side, since a beam may pass through the voxel of an edge. */

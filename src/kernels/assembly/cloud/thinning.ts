@@ -1,170 +1,254 @@
-// Choosing a scan's points. `cells` is room for a hash table of two words per slot and up to four slots per point.
-// Cells are told apart by a 32-bit hash alone: a rare clash only costs a point.
+// Choosing a scan's points. A point here is x, y, z and its number in the scan, as four floats. `table` is room for
+// `Cells`. The loops write every point and then step past those that they keep, since a branch would cost more. The
+// longest test at their end, which is the only kind that V8 lifts constants out of.
+import { Cells, ROUNDER } from './cells';
 import { flattestDirection, Moments, Vector } from './vector';
 
 /** A cell for judging isolation spans this angle, so that it holds several beams of any common sensor. */
 const NEIGHBOUR_RADIANS: f32 = 0.05;
 const SOLID_SHARE: f32 = 0.15;
-const MIN_NEIGHBOURS: f32 = 3;
+const MIN_NEIGHBOURS: u32 = 3;
 /** A cell with fewer points than this must show a line or a plane. */
-const CROWDED: f32 = 8;
+const CROWDED: u32 = 8;
 const SCATTERED_SHARE: f32 = 0.1;
 /** The widest gap between rings across which a surface is followed downwards. */
 const RING_GAP_RADIANS: f32 = 0.05;
-const MAX_CELLS_DOWN = 8;
-
-class Cells {
-  /** Empties the table and returns its slot mask. */
-  @inline static clear(cells: usize, count: u32): u32 {
-    const slots: u32 = 2 << (32 - clz(count | 1));
-    memory.fill(cells, 0, slots << 3);
-    return slots - 1;
-  }
-  @inline static of(point: v128, perMetre: f32): v128 {
-    return i32x4.trunc_sat_f32x4_s(f32x4.floor(Vector.scale(point, perMetre)));
-  }
-  @inline static key(cell: v128, salt: u32): u32 {
-    const mixed = i32x4.mul(cell, i32x4(0x2c1b3c6d, 0x297a2d39, 0x61c88647, 0));
-    const sum: u32 = i32x4.extract_lane(mixed, 0) + i32x4.extract_lane(mixed, 1) + i32x4.extract_lane(mixed, 2) + salt;
-    return ((sum ^ (sum >>> 15)) * 0x735a2d97) | 1;
-  }
-  /** The slot that has the key, or the empty one where it belongs. */
-  @inline static slot(cells: usize, mask: u32, key: u32): usize {
-    let hash = key >>> 11;
-    let slot: usize;
-    do slot = cells + ((hash++ & mask) << 3);
-    while (load<u32>(slot) && load<u32>(slot) !== key);
-    return slot;
-  }
-}
-
-function swap(points: usize, i: u32, j: u32): void {
-  const first = v128.load(points + i * 12);
-  Vector.store(points + i * 12, v128.load(points + j * 12));
-  Vector.store(points + j * 12, first);
-}
-
-/** Moves the first point of each voxel to the front, and returns how many those are. `slots` gets their slots, or is 0. */
-function thin(points: usize, count: u32, metres: f32, cells: usize, slots: usize): u32 {
-  const mask = Cells.clear(cells, count);
-  let kept: u32 = 0;
-  for (let i: u32 = 0; i < count; i++) {
-    const key = Cells.key(Cells.of(v128.load(points + i * 12), 1 / metres), 0);
-    const slot = Cells.slot(cells, mask, key);
-    const earlier = load<u32>(slot, 4);
-    store<u32>(slot, earlier + 1, 4);
-    if (earlier) continue;
-    store<u32>(slot, key);
-    if (slots) store<u32>(slots + (kept << 2), slot);
-    swap(points, i, kept++);
-  }
-  return kept;
-}
+/** A column has a bit for each slice of its height. This many slices down is further than it is wide. */
+const LEAST_SLICES_DOWN = 5;
+const SLICES_PER_WIDTH: f32 = 4.5;
+const MOST_WIDTHS_DOWN: f32 = 8.5;
 
 /**
- * Thins the points, and leaves out the voxels that stop few of the beams that enter them, as fog and rain do.
- * A solid voxel's returns times its squared range are the same everywhere. `room` has 4 bytes a point.
+ * Thins the x, y, z triples of `scan` into `points`, and leaves out the voxels that stop few of the beams that enter
+ * them, as fog and rain do. A solid voxel's returns times its squared range are the same everywhere.
+ * `room` has 4 bytes a point. Returns how many are kept.
  */
 export function keepSolid(
-  points: usize,
+  scan: usize,
   count: u32,
   metres: f32,
   baseFromSensor: usize,
-  cells: usize,
+  points: usize,
+  table: usize,
   room: usize,
 ): u32 {
-  const thinned = thin(points, count, metres, cells, room);
+  if (!count) return 0;
+  const shift = Cells.clear(table, count);
+  const perMetre = f32x4.splat(1 / metres);
+  const rounder = f32x4.splat(ROUNDER);
+  memory.fill(room, 0, count << 2);
+  let thinned: u32 = 0;
+  let at: u32 = 0;
+  do {
+    const point = v128.load(scan + 12 * at);
+    const cell = f32x4.add(f32x4.mul(point, perMetre), rounder);
+    const number = Cells.number(table, shift, Cells.hash(cell, i32x4.extract_lane(cell, 2)), thinned);
+    v128.store(points + (thinned << 4), f32x4.replace_lane(point, 3, at as f32));
+    store<u32>(room + (number << 2), load<u32>(room + (number << 2)) + 1);
+    thinned += (number === thinned) as u32;
+  } while (++at < count);
   // Points that were thinned before have lost that evidence.
   if (4 * thinned > 3 * count) return thinned;
-  let typical: f32 = 0;
+  const sensor = v128.load(baseFromSensor, 48);
+  let logarithms: u64 = 0;
   for (let i: u32 = 0; i < thinned; i++) {
-    const returns = load<u32>(load<u32>(room + (i << 2)), 4) as f32;
-    const beam = f32x4.sub(v128.load(points + i * 12), v128.load(baseFromSensor, 48));
-    const cover = returns * Vector.dot(beam, beam);
+    const returns = load<u32>(room + (i << 2));
+    const beam = f32x4.sub(v128.load(points + (i << 4)), sensor);
+    const cover = (returns as f32) * Vector.dot(beam, beam);
     store<f32>(room + (i << 2), cover);
-    // A float's bits are nearly its logarithm, so this is the geometric mean over the returns.
-    typical += (returns / (count as f32)) * ((reinterpret<i32>(cover) - 0x3f800000) as f32);
+    logarithms += (returns as u64) * reinterpret<u32>(cover);
   }
-  const least = SOLID_SHARE * reinterpret<f32>((typical as i32) + 0x3f800000);
+  // A float's bits are nearly its logarithm, so this is the geometric mean over the returns.
+  const least = SOLID_SHARE * reinterpret<f32>((logarithms / count) as u32);
   let kept: u32 = 0;
-  for (let i: u32 = 0; i < thinned; i++) if (load<f32>(room + (i << 2)) >= least) swap(points, i, kept++);
+  for (let i: u32 = 0; i < thinned; i++) {
+    v128.store(points + (kept << 4), v128.load(points + (i << 4)));
+    kept += (load<f32>(room + (i << 2)) >= least) as u32;
+  }
   return kept;
+}
+
+/** Takes all the triples of a view that is thinned already. */
+export function keepAll(scan: usize, count: u32, points: usize): void {
+  for (let i: u32 = 0; i < count; i++)
+    v128.store(points + (i << 4), f32x4.replace_lane(v128.load(scan + 12 * i), 3, i as f32));
+}
+
+class Neighbourhood {
+  /** The inverse of its side, which is a power of two. */
+  @inline static perMetre(point: v128, leastMetres: f32): f32 {
+    const squared = max(leastMetres * leastMetres, NEIGHBOUR_RADIANS * NEIGHBOUR_RADIANS * Vector.dot(point, point));
+    const exponent = (((reinterpret<i32>(squared) + 0x7fffff) >>> 23) - 126) >> 1;
+    return reinterpret<f32>((127 - exponent) << 23);
+  }
+}
+
+/**
+ * Keeps the points that have neighbours on a common line or plane, and returns how many those are. Rain, dust, mixed
+ * pixels and most mirror returns have none. `room` has 32 bytes a point, and 64 more.
+ */
+export function keepSupported(points: usize, count: u32, leastMetres: f32, table: usize, room: usize): u32 {
+  if (!count) return 0;
+  const shift = Cells.clear(table, count);
+  const rounder = f32x4.splat(ROUNDER);
+  const numbers = room;
+  // For each cell its points, then for a while the address of its moments, and last whether it is supported.
+  const states = room + (count << 2);
+  const moments = room + (count << 3);
+  memory.fill(states, 0, count << 2);
+  let cellCount: u32 = 0;
+  let at: u32 = 0;
+  do {
+    const point = v128.load(points + (at << 4));
+    const perMetre = Neighbourhood.perMetre(point, leastMetres);
+    const cell = f32x4.add(Vector.scale(point, perMetre), rounder);
+    const hash = Cells.hash(cell, i32x4.extract_lane(cell, 2) + (reinterpret<u32>(perMetre) >>> 8));
+    const number = Cells.number(table, shift, hash, cellCount);
+    store<u32>(numbers + (at << 2), number);
+    store<u32>(states + (number << 2), load<u32>(states + (number << 2)) + 1);
+    cellCount += (number === cellCount) as u32;
+  } while (++at < count);
+  let end = moments;
+  for (let state = states; state < states + (cellCount << 2); state += 4) {
+    const members = load<u32>(state);
+    const isInDoubt = (members - MIN_NEIGHBOURS < CROWDED - MIN_NEIGHBOURS) as u32;
+    store<u32>(state, (end & -isInDoubt) | ((members >= CROWDED) as u32));
+    end += isInDoubt << 6;
+  }
+  memory.fill(moments, 0, end - moments);
+  for (let i: u32 = 0; i < count; i++) {
+    const state = load<u32>(states + (load<u32>(numbers + (i << 2)) << 2));
+    if (state <= 1) continue;
+    const point = f32x4.replace_lane(v128.load(points + (i << 4)), 3, 0);
+    const scaled = Vector.scale(point, Neighbourhood.perMetre(point, leastMetres));
+    Moments.add(state, f32x4.sub(scaled, f32x4.nearest(scaled)));
+  }
+  let supported: u32 = count;
+  for (let state = states; state < states + (cellCount << 2); state += 4) {
+    if (load<u32>(state) <= 1) continue;
+    flattestDirection(load<u32>(state), table);
+    store<u32>(state, (load<f32>(table) < SCATTERED_SHARE) as u32);
+  }
+  for (let i: u32 = 0; i < count; i++) supported -= 1 - load<u32>(states + (load<u32>(numbers + (i << 2)) << 2));
+  // Where most points are alone, the sensor is sparse and they are all it has.
+  if (supported <= count >> 1) return count;
+  for (let i: u32 = 0, kept = points; i < count; i++) {
+    v128.store(kept, v128.load(points + (i << 4)));
+    kept += load<u32>(states + (load<u32>(numbers + (i << 2)) << 2)) << 4;
+  }
+  return supported;
+}
+
+/**
+ * Copies to the front of `sorted` the points with another close beneath them, and the rest to its back. Returns how many
+ * the first are. They lie on walls, poles and trees, and fix the place and the heading. `levelFromBase` is a pose, and
+ * `metres` a column's width. `room` has 16 bytes a point.
+ */
+export function sortUpright(
+  points: usize,
+  count: u32,
+  levelFromBase: usize,
+  metres: f32,
+  sorted: usize,
+  table: usize,
+  room: usize,
+): u32 {
+  if (!count) return 0;
+  const shift = Cells.clear(table, count);
+  const perMetre = Vector.scale(f32x4(1, 1, SLICES_PER_WIDTH, 0), 1 / metres);
+  const x = f32x4.mul(v128.load(levelFromBase), perMetre);
+  const y = f32x4.mul(v128.load(levelFromBase, 16), perMetre);
+  const z = f32x4.mul(v128.load(levelFromBase, 32), perMetre);
+  // A word has 64 slices, and the ground is in the middle of one.
+  const rounder = f32x4.splat(ROUNDER + 32);
+  const words = room + (count << 3);
+  memory.fill(words, 0, count << 3);
+  let wordCount: u32 = 0;
+  let i: u32 = 0;
+  do {
+    const cell = f32x4.add(Vector.combine(x, y, z, v128.load(points + (i << 4))), rounder);
+    const slice = i32x4.extract_lane(cell, 2) as u32;
+    const number = Cells.number(table, shift, Cells.hash(cell, slice >>> 6), wordCount);
+    store<u32>(room + (i << 2), (number << 6) | (slice & 63));
+    store<u64>(words + (number << 3), load<u64>(words + (number << 3)) | ((1 as u64) << slice));
+    wordCount += (number === wordCount) as u32;
+  } while (++i < count);
+  const gapPerMetre = RING_GAP_RADIANS / metres;
+  let front = sorted;
+  let back = sorted + (count << 4) - 16;
+  i = 0;
+  do {
+    const point = v128.load(points + (i << 4));
+    const place = load<u32>(room + (i << 2));
+    const widths = min(MOST_WIDTHS_DOWN, 2 + gapPerMetre * sqrt(Vector.dot(point, point)));
+    const depth = (reinterpret<u32>(SLICES_PER_WIDTH * widths + ROUNDER) & 63) as u32;
+    // The point's own slice is the highest bit.
+    let beneath = load<u64>(words + ((place >>> 6) << 3)) << (63 - (place & 63));
+    if ((place & 63) < depth) {
+      const cell = f32x4.add(Vector.combine(x, y, z, point), rounder);
+      const held = load<u32>(Cells.slot(table, shift, Cells.hash(cell, (i32x4.extract_lane(cell, 2) >>> 6) - 1)));
+      if (held) beneath |= load<u64>(words + (Cells.numberIn(held) << 3)) >>> ((place & 63) + 1);
+    }
+    const step = (((beneath << LEAST_SLICES_DOWN) >>> (63 + LEAST_SLICES_DOWN - depth) !== 0) as u32) << 4;
+    v128.store(front, point);
+    v128.store(back, point);
+    front += step;
+    back -= 16 - step;
+  } while (++i < count);
+  return ((front - sorted) >>> 4) as u32;
 }
 
 /** Orders the points so that any number of them from the front covers the scene evenly. */
-export function spread(points: usize, count: u32, metres: f32, cells: usize): void {
-  let state: u32 = 1;
-  for (let i = count; i > 1; i--) {
+export function spread(points: usize, count: u32, metres: f32, table: usize): void {
+  for (let i: u32 = 1, state: u32 = 16; i < count; i++) {
     state = state * 1664525 + 1013904223;
-    swap(points, i - 1, (((state as u64) * i) >> 32) as u32);
+    const other = points + (((((state as u64) * (i + 1)) >> 32) as u32) << 4);
+    const point = v128.load(points + (i << 4));
+    v128.store(points + (i << 4), v128.load(other));
+    v128.store(other, point);
   }
+  // Each round thins with a wider voxel, and marks a byte for each that it meets. A clash only holds a point back.
+  const shift = Cells.clear(table, count) - 1;
+  const rounder = f32x4.splat(ROUNDER);
   // Eight points may lie about the origin, in different voxels of any size.
-  for (let left = count; left > 8 && isFinite(metres);) left = thin(points, left, (metres *= 1.5), cells, 0);
+  for (let round: u32 = 1, end = points + (count << 4); end > points + 16 * 8 && round < 256; round++) {
+    const perMetre = f32x4.splat(1 / (metres *= 1.5));
+    let front = points;
+    let at = points;
+    do {
+      const point = v128.load(at);
+      const cell = f32x4.add(f32x4.floor(f32x4.mul(point, perMetre)), rounder);
+      const mark = table + (Cells.hash(cell, i32x4.extract_lane(cell, 2)) >>> shift);
+      v128.store(at, v128.load(front));
+      v128.store(front, point);
+      front += ((load<u8>(mark) !== round) as u32) << 4;
+      store<u8>(mark, round);
+    } while ((at += 16) < end);
+    end = front;
+  }
 }
 
 /**
- * Moves to the front the points that have neighbours on a common line or plane, and returns how many those are.
- * Rain, dust, mixed pixels and most mirror returns have none. `moments` is room for 68 bytes a point.
+ * Writes `count` of the sorted points to `points` as triples, with one in `groundEvery` lying among the first `fitCount`
+ * and every other after those. `starts` gets where their beams began, from triples `stride` bytes apart in `scanStarts`.
  */
-export function keepSupported(points: usize, count: u32, leastMetres: f32, cells: usize, moments: usize): u32 {
-  const mask = Cells.clear(cells, count);
-  const owners = moments + (count << 6);
-  let used = moments;
-  for (let i: u32 = 0; i < count; i++) {
-    const point = f32x4.replace_lane(v128.load(points + i * 12), 3, 0);
-    const wanted = max(leastMetres, NEIGHBOUR_RADIANS * sqrt(Vector.dot(point, point)));
-    const exponent = (reinterpret<u32>(wanted) + 0x7fffff) & 0x7f800000;
-    const metres = reinterpret<f32>(exponent);
-    const cell = Cells.of(point, 1 / metres);
-    const key = Cells.key(cell, exponent);
-    const slot = Cells.slot(cells, mask, key);
-    if (!load<u32>(slot)) {
-      store<u32>(slot, key);
-      store<u32>(slot, used, 4);
-      for (let k = 0; k < 4; k++, used += 16) v128.store(used, i32x4.splat(0));
-    }
-    Moments.add(load<u32>(slot, 4), f32x4.sub(point, Vector.scale(f32x4.convert_i32x4_s(cell), metres)));
-    store<u32>(owners + (i << 2), load<u32>(slot, 4));
+export function mix(
+  sorted: usize,
+  uprightCount: u32,
+  sortedCount: u32,
+  count: u32,
+  fitCount: u32,
+  groundEvery: u32,
+  scanStarts: usize,
+  stride: u32,
+  points: usize,
+  starts: usize,
+): void {
+  for (let i: u32 = 0, upright: u32 = 0, lying = uprightCount; i < count; i++) {
+    const wantsLying = (i < fitCount ? i % groundEvery : i & 1) === 1;
+    const isLying = upright === uprightCount || (wantsLying && lying < sortedCount);
+    const point = v128.load(sorted + ((isLying ? lying++ : upright++) << 4));
+    v128.store(points + 12 * i, point);
+    v128.store(starts + 12 * i, v128.load(scanStarts + stride * (f32x4.extract_lane(point, 3) as u32)));
   }
-  for (let cell = moments; cell < used; cell += 64) {
-    let isSupported = Moments.count(cell) >= MIN_NEIGHBOURS;
-    if (isSupported && Moments.count(cell) < CROWDED) {
-      flattestDirection(cell, cells);
-      isSupported = load<f32>(cells) < SCATTERED_SHARE;
-    }
-    store<bool>(cell, isSupported);
-  }
-  let kept: u32 = 0;
-  for (let i: u32 = 0; i < count; i++) if (load<bool>(load<u32>(owners + (i << 2)))) swap(points, i, kept++);
-  return kept;
-}
-
-/**
- * Moves to the front the points with another close beneath them, and returns how many those are. They lie on walls,
- * poles and trees, and fix the place and the heading. `levelFromBase` is a pose, and `metres` a column's width.
- */
-export function keepUpright(points: usize, count: u32, levelFromBase: usize, metres: f32, cells: usize): u32 {
-  const mask = Cells.clear(cells, count);
-  for (let i: u32 = 0; i < count; i++) {
-    const point = Vector.rotate(levelFromBase, v128.load(points + i * 12));
-    const key = Cells.key(Cells.of(point, 1 / metres), 0);
-    const slot = Cells.slot(cells, mask, key);
-    const height = f32x4.extract_lane(point, 2);
-    store<f32>(slot, load<u32>(slot) ? min(height, load<f32>(slot, 4)) : height, 4);
-    store<u32>(slot, key);
-  }
-  let kept: u32 = 0;
-  for (let i: u32 = 0; i < count; i++) {
-    const point = Vector.rotate(levelFromBase, v128.load(points + i * 12));
-    const cell = Cells.of(point, 1 / metres);
-    const depth = min<f32>(MAX_CELLS_DOWN as f32, 2 + (RING_GAP_RADIANS * sqrt(Vector.dot(point, point))) / metres);
-    for (let down = 0; (down as f32) <= depth; down++) {
-      const slot = Cells.slot(cells, mask, Cells.key(i32x4.sub(cell, i32x4(0, 0, down, 0)), 0));
-      if (load<u32>(slot) && load<f32>(slot, 4) < f32x4.extract_lane(point, 2) - metres) {
-        swap(points, i, kept++);
-        break;
-      }
-    }
-  }
-  return kept;
 }

@@ -33,9 +33,18 @@ export class Vector {
   @inline static rotate(pose: usize, v: v128): v128 {
     return Vector.combine(v128.load(pose), v128.load(pose, 16), v128.load(pose, 32), v);
   }
-  @inline static store(address: usize, a: v128): void {
-    v128.store64_lane(address, a, 0);
-    v128.store32_lane(address, a, 2, 8);
+  /** Four products at once, of vectors that are given by their parts. */
+  @inline static dotFour(x: v128, y: v128, z: v128, u: v128, v: v128, w: v128): v128 {
+    return Vector.plusProduct(Vector.plusProduct(f32x4.mul(x, u), y, v), z, w);
+  }
+  /** Of all four lanes. */
+  @inline static sum(a: v128): f32 {
+    return f32x4.extract_lane(a, 0) + f32x4.extract_lane(a, 1) + f32x4.extract_lane(a, 2) + f32x4.extract_lane(a, 3);
+  }
+  @inline static storeThree(address: usize, x: v128, y: v128, z: v128): void {
+    v128.store(address, x);
+    v128.store(address, y, 16);
+    v128.store(address, z, 32);
   }
 }
 

@@ -2,6 +2,8 @@
 // voxels lie together in bit order, so an empty voxel costs nothing.
 
 export const BRICK_BYTES: u32 = 20;
+/** Maps are far smaller than the range of keys, so a voxel held to this is a miss and never wraps. */
+export const MOST_VOXELS = 4_000_000;
 const GOLDEN_RATIO: i64 = ((0x61c88646 as i64) << 32) | 0x80b583eb;
 const KEY_BIAS: i64 = (1 << 20) + ((1 as i64) << 41) + ((1 as i64) << 62);
 
@@ -25,10 +27,17 @@ export class Table {
   @inline static metres(table: usize): f32 {
     return load<f32>(table, 20);
   }
+  @inline static perMetre(table: usize): f32 {
+    return load<f32>(table, 24);
+  }
+
+  @inline static hash(key: i64): u32 {
+    return ((key * GOLDEN_RATIO) >>> 36) as u32;
+  }
 
   /** The slot that holds the key's brick number, counted from 1, or the empty one where it belongs. */
   @inline static slotOf(table: usize, key: i64): usize {
-    let hash = ((key * GOLDEN_RATIO) >>> 36) as u32;
+    let hash = Table.hash(key);
     let slot: usize;
     let number: u32;
     do {
@@ -38,9 +47,20 @@ export class Table {
     return slot;
   }
 
+  /** The brick's number, or 0, given the header. It branches only on a clash, so that lookups overlap. */
+  @inline static numberIn(slots: usize, slotMask: u32, bricks: usize, key: i64): u32 {
+    let hash = Table.hash(key);
+    let number = load<u32>(slots + ((hash & slotMask) << 2));
+    while (number * ((load<i64>(bricks + (number - 1) * BRICK_BYTES) !== key) as u32))
+      number = load<u32>(slots + ((++hash & slotMask) << 2));
+    return number;
+  }
+  @inline static number(table: usize, key: i64): u32 {
+    return Table.numberIn(Table.slots(table), Table.slotMask(table), Table.brick(table, 0), key);
+  }
   /** The brick's address, or 0. */
   @inline static find(table: usize, key: i64): usize {
-    const number = load<u32>(Table.slotOf(table, key));
+    const number = Table.number(table, key);
     return number ? Table.brick(table, number - 1) : 0;
   }
 
@@ -71,6 +91,17 @@ export class Brick {
   @inline static rank(brick: usize, bit: u64): u32 {
     return load<u32>(brick, 16) + (popcnt(Brick.mask(brick) & (bit - 1)) as u32);
   }
+  /** 1 if the brick with this number has voxel `index`, and else 0. */
+  @inline static has(bricks: usize, number: u32, index: u32): u32 {
+    return ((Brick.mask(bricks + (number - 1) * BRICK_BYTES) >>> index) as u32) & ((number !== 0) as u32);
+  }
+  /** That voxel's word among `values`, or 0. */
+  @inline static valueIn(bricks: usize, number: u32, index: u32, values: usize): u32 {
+    const all = -Brick.has(bricks, number, index);
+    return (
+      load<u32>(values + ((Brick.rank(bricks + (number - 1) * BRICK_BYTES, (1 as u64) << index) & all) << 2)) & all
+    );
+  }
   /** The voxel coordinates of voxel `index`. */
   @inline static voxel(brick: usize, index: i32): v128 {
     const key = load<i64>(brick);
@@ -82,21 +113,24 @@ export class Brick {
 
 /** A voxel's coordinates, as whole floats. */
 export class Voxel {
-  /** Maps are far smaller than the range of keys, so a voxel held to that range is a miss and never wraps. */
   @inline static cells(voxel: v128): v128 {
-    const most = i32x4.splat(4_000_000);
+    const most = i32x4.splat(MOST_VOXELS);
     return i32x4.max_s(i32x4.min_s(i32x4.trunc_sat_f32x4_s(voxel), most), i32x4.neg(most));
   }
   @inline static key(cells: v128): i64 {
-    return Brick.key(
-      i32x4.extract_lane(cells, 0) >> 2,
-      i32x4.extract_lane(cells, 1) >> 2,
-      i32x4.extract_lane(cells, 2) >> 2,
-    );
+    return Voxel.keyAt(i32x4.extract_lane(cells, 0), i32x4.extract_lane(cells, 1), i32x4.extract_lane(cells, 2));
+  }
+  @inline static index(cells: v128): u32 {
+    return Voxel.indexAt(i32x4.extract_lane(cells, 0), i32x4.extract_lane(cells, 1), i32x4.extract_lane(cells, 2));
   }
   @inline static bit(cells: v128): u64 {
-    const x = i32x4.extract_lane(cells, 0) & 3;
-    return (1 as u64) << (x | ((i32x4.extract_lane(cells, 1) & 3) << 2) | ((i32x4.extract_lane(cells, 2) & 3) << 4));
+    return (1 as u64) << Voxel.index(cells);
+  }
+  @inline static keyAt(x: i32, y: i32, z: i32): i64 {
+    return Brick.key(x >> 2, y >> 2, z >> 2);
+  }
+  @inline static indexAt(x: i32, y: i32, z: i32): u32 {
+    return (x & 3) | ((y & 3) << 2) | ((z & 3) << 4);
   }
 }
 
@@ -112,7 +146,7 @@ export function insertBrick(table: usize, x: i32, y: i32, z: i32): void {
 }
 
 export function markVoxels(table: usize, points: usize, count: u32, stride: u32): void {
-  const perMetre = f32x4.splat(1 / Table.metres(table));
+  const perMetre = f32x4.splat(Table.perMetre(table));
   for (let i: u32 = 0; i < count; i++) {
     const cells = Voxel.cells(f32x4.floor(f32x4.mul(v128.load(points + i * stride), perMetre)));
     const brick = Table.insert(table, Voxel.key(cells));
