@@ -38,7 +38,9 @@ export function cropAndMove(
       z = blend(knot + 32, share);
       shift = blend(knot + 48, share);
     }
-    Vector.store(end, f32x4.add(Vector.combine(x, y, z, point), shift));
+    const moved = f32x4.add(Vector.combine(x, y, z, point), shift);
+    v128.store64_lane(end, moved, 0);
+    v128.store32_lane(end, moved, 2, 8);
     end += 12;
   }
   return ((end - points) as u32) / 12;
