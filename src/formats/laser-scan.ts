@@ -1,4 +1,5 @@
 import { InputError } from '../errors.js';
+import { newFloats } from '../geometry/cloud.js';
 import { MAX_SCAN_POINTS, MAX_SWEEP_SECONDS } from './limits.js';
 import type { LaserScan, MultiEchoLaserScan } from './messages.js';
 import type { Returns } from './returns.js';
@@ -31,8 +32,8 @@ export function decodeLaserScan(scan: LaserScan): Returns {
 
   const directions = directionsOf(scan);
   const raySeconds = secondsPerRay(scan);
-  const points = new Float32Array(3 * hits);
-  const offsetSeconds = raySeconds === 0 ? undefined : new Float32Array(hits);
+  const points = newFloats(3 * hits);
+  const offsetSeconds = raySeconds === 0 ? undefined : newFloats(hits);
   for (let ray = 0, hit = 0; ray < rays; ray++) {
     const range = ranges[ray];
     if (!(range >= nearest && range < farthest)) continue;

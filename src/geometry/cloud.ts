@@ -6,6 +6,19 @@ export interface Cloud {
   readonly points: Float32Array;
 }
 
+const SLAB_FLOATS = 1 << 14;
+let slab = new Float32Array(0);
+
+/** Zeros. Short arrays share a buffer, since making one costs as much as decoding a planar scan. */
+export function newFloats(length: number): Float32Array {
+  if (length > SLAB_FLOATS / 4) return new Float32Array(length);
+  if (slab.length < length) slab = new Float32Array(SLAB_FLOATS);
+  const floats = slab.subarray(0, length);
+  // Copying to a kernel's memory is fast only from a whole word.
+  slab = slab.subarray(length + (length % 2));
+  return floats;
+}
+
 /** In the cloud's own frame, at the precision that float32 has there. */
 export const withoutOrigin = ({ origin, points }: Cloud): Float32Array =>
   points.map((coordinate, i) => coordinate + origin[i % 3]);

@@ -94,10 +94,14 @@ export function symmetricEigen(matrix: ArrayLike<number>): Eigen {
       }
     }
   }
-  const [values, vectors]: [number[], number[][]] = [[], []];
+  const values: number[] = [];
+  const vectors: number[][] = [];
   for (let i = 0; i < n; i++) {
     let at = i;
-    for (; at > 0 && values[at - 1] > a[i * n + i]; at--) [values[at], vectors[at]] = [values[at - 1], vectors[at - 1]];
+    for (; at > 0 && values[at - 1] > a[i * n + i]; at--) {
+      values[at] = values[at - 1];
+      vectors[at] = vectors[at - 1];
+    }
     values[at] = a[i * n + i];
     vectors[at] = a.slice((n + i) * n, (n + i + 1) * n);
   }

@@ -113,7 +113,8 @@ export function fromRollPitchYaw(roll: number, pitch: number, yaw: number): Quat
   );
 }
 
-export const yawOf = ([x, y, z, w]: Quat): number => Math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z));
+export const yawOf = ({ 0: x, 1: y, 2: z, 3: w }: Quat): number =>
+  Math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z));
 
 export function toRollPitchYaw(q: Quat): Vec3 {
   const [x, y, z, w] = q;
@@ -124,7 +125,7 @@ export function toRollPitchYaw(q: Quat): Vec3 {
 export type Matrix3 = [number, number, number, number, number, number, number, number, number];
 
 /** Row-major. */
-export function toRotationMatrix([x, y, z, w]: Quat): Matrix3 {
+export function toRotationMatrix({ 0: x, 1: y, 2: z, 3: w }: Quat): Matrix3 {
   // prettier-ignore
   return [
     1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y),
@@ -149,6 +150,11 @@ export const toPlanar = ({ position, orientation }: Pose): PlanarPose => ({
 /** Without its height, roll and pitch. */
 export const flatten = (pose: Pose): Pose => fromPlanar(toPlanar(pose));
 
-export const metresBetween = (a: Pose, b: Pose): number => norm(subtract(a.position, b.position));
+export function metresBetween({ position: a }: Pose, { position: b }: Pose): number {
+  return Math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2 + (a[2] - b[2]) ** 2);
+}
 
-export const radiansBetween = (a: Pose, b: Pose): number => norm(turnBetween(a.orientation, b.orientation));
+export function radiansBetween(a: Pose, b: Pose): number {
+  const turn = multiply(conjugate(a.orientation), b.orientation);
+  return 2 * Math.atan2(Math.sqrt(turn[0] ** 2 + turn[1] ** 2 + turn[2] ** 2), Math.abs(turn[3]));
+}

@@ -1,4 +1,4 @@
-import { symmetricEigen } from '../geometry/matrix.js';
+import { inner, symmetricEigen } from '../geometry/matrix.js';
 import { type Quat, toRotationMatrix, type Vec3 } from '../geometry/pose.js';
 
 /** Errors in position and rotation come first in every state. */
@@ -37,11 +37,15 @@ export function informationRows(information: ArrayLike<number>): number[][] {
   return rows;
 }
 
+/** As doubles from the start. Copying them is faster than filling a new array. */
+const ZEROS = Array.from({ length: 32 * 32 }, () => 0.5).fill(0);
+const zeros = (length: number): number[] => ZEROS.slice(0, length);
+
 /** The covariance of an error state. Transitions are sparse, so they are applied one entry at a time. */
 export class Covariance {
   constructor(
     readonly size: number,
-    readonly values: number[] = new Array<number>(size * size).fill(0.5).fill(0),
+    readonly values: number[] = zeros(size * size),
   ) {}
 
   /** Of a pose that is as uncertain along each of its free axes. */
@@ -79,8 +83,11 @@ export class Covariance {
   }
 
   /** The transition `error[to] += error[from] × lever`, for blocks of three. */
-  coupleCross(to: number, from: number, [x, y, z]: Vec3): void {
-    this.coupleBlocks(to, from, [0, z, -y, -z, 0, x, y, -x, 0], 1);
+  coupleCross(to: number, from: number, lever: Vec3): void {
+    for (let i = 0; i < 3; i++) {
+      this.couple(to + i, from + ((i + 1) % 3), lever[(i + 2) % 3]);
+      this.couple(to + i, from + ((i + 2) % 3), -lever[(i + 1) % 3]);
+    }
   }
 
   /** Makes one error independent of the others. */
@@ -94,27 +101,29 @@ export class Covariance {
   growthSince(earlier: Covariance): Covariance {
     const growth = new Covariance(POSE_SIZE);
     for (let block = 0; block < POSE_SIZE; block += 3) {
-      const change: number[] = [];
-      for (let i = block; i < block + 3; i++)
-        for (let j = block; j < block + 3; j++) change.push(this.at(i, j) - earlier.at(i, j));
+      const change = zeros(9);
+      for (let k = 0; k < 9; k++) {
+        const at = (block + ((k / 3) | 0)) * POSE_SIZE + block + (k % 3);
+        change[k] = this.values[at] - earlier.values[at];
+      }
       if (Math.max(change[0], change[4], change[8]) < NEGLIGIBLE_VARIANCE) continue;
       const { values, vectors } = symmetricEigen(change);
-      vectors.forEach((way, k) => {
-        for (let i = 0; i < 3 && values[k] > 0; i++)
-          for (let j = 0; j <= i; j++) growth.add(block + i, block + j, values[k] * way[i] * way[j]);
-      });
+      for (let k = 0; k < 3; k++) if (values[k] > 0) growth.addOuter(vectors[k], values[k], block);
     }
     return growth;
   }
 
   /** Of a pose: at least the deviations along the worst directions, and at most 1.32 times those. */
   spread(): Spread {
-    const size = (block: number): number => {
-      let squares = 0;
-      for (let i = block; i < block + 3; i++) for (let j = block; j < block + 3; j++) squares += this.at(i, j) ** 2;
-      return Math.sqrt(Math.sqrt(squares));
-    };
-    return { metres: size(0), radians: size(3) };
+    return { metres: this.sizeOf(0), radians: this.sizeOf(3) };
+  }
+
+  private sizeOf(block: number): number {
+    const { size, values } = this;
+    let squares = 0;
+    for (let i = block; i < block + 3; i++)
+      for (let j = block; j < block + 3; j++) squares += values[i * size + j] ** 2;
+    return Math.sqrt(Math.sqrt(squares));
   }
 
   /** Adds a pose's covariance whose position and rotation are independent, after turning its axes. */
@@ -123,7 +132,7 @@ export class Covariance {
     for (let block = 0; block < POSE_SIZE; block += 3) {
       for (let k = 0; k < 3; k++) {
         for (let l = 0; l < 3; l++) {
-          const value = other.at(block + k, block + l);
+          const value = other.values[(block + k) * other.size + block + l];
           if (value === 0) continue;
           for (let i = 0; i < 3; i++) {
             for (let j = 0; j < 3; j++)
@@ -134,30 +143,32 @@ export class Covariance {
     }
   }
 
-  /** Adds `gain` times v vᵀ. */
-  addOuter(v: readonly number[], gain: number): void {
+  /** Adds `gain` times v vᵀ, from some error on. */
+  addOuter(v: readonly number[], gain: number, first = 0): void {
     for (let i = 0; i < v.length; i++)
-      for (let j = 0; j < v.length; j++) this.values[i * this.size + j] += gain * v[i] * v[j];
+      for (let j = 0; j < v.length; j++) this.values[(first + i) * this.size + first + j] += gain * v[i] * v[j];
   }
 
   /** The pose's covariance times a row. */
   times(row: readonly number[]): number[] {
-    const product = [0, 0, 0, 0, 0, 0];
-    for (let i = 0; i < POSE_SIZE; i++) for (let j = 0; j < POSE_SIZE; j++) product[i] += this.at(i, j) * row[j];
+    const { size, values } = this;
+    const product = zeros(POSE_SIZE);
+    for (let j = 0; j < POSE_SIZE; j++)
+      for (let i = 0; i < POSE_SIZE && row[j] !== 0; i++) product[i] += values[j * size + i] * row[j];
     return product;
   }
 
   /** Of the error that a row reads from the pose. */
   varianceOf(row: readonly number[]): number {
-    let variance = 0;
-    for (let i = 0; i < POSE_SIZE; i++) for (let j = 0; j < POSE_SIZE; j++) variance += row[i] * this.at(i, j) * row[j];
-    return variance;
+    return inner(row, this.times(row));
   }
 
   poseBlock(): Covariance {
-    const values: number[] = [];
-    for (let i = 0; i < POSE_SIZE; i++) for (let j = 0; j < POSE_SIZE; j++) values.push(this.at(i, j));
-    return new Covariance(POSE_SIZE, values);
+    const { size, values } = this;
+    const block = zeros(POSE_SIZE * POSE_SIZE);
+    for (let i = 0; i < POSE_SIZE; i++)
+      for (let j = 0; j < POSE_SIZE; j++) block[i * POSE_SIZE + j] = values[i * size + j];
+    return new Covariance(POSE_SIZE, block);
   }
 
   /**
@@ -166,15 +177,13 @@ export class Covariance {
    */
   absorb(rows: readonly number[][], poseError: readonly number[]): { correction: number[]; surprise: number } {
     const { size, values } = this;
-    const correction = new Array<number>(size).fill(0);
-    const spread = new Array<number>(size).fill(0);
+    const correction = zeros(size);
+    const spread = zeros(size);
     let surprise = 0;
     for (const row of rows) {
-      for (let i = 0; i < size; i++) {
-        let sum = 0;
-        for (let k = 0; k < POSE_SIZE; k++) sum += values[i * size + k] * row[k];
-        spread[i] = sum;
-      }
+      for (let i = 0; i < size; i++) spread[i] = 0;
+      for (let k = 0; k < POSE_SIZE; k++)
+        for (let i = 0; i < size && row[k] !== 0; i++) spread[i] += values[k * size + i] * row[k];
       let variance = 1;
       let innovation = 0;
       for (let k = 0; k < POSE_SIZE; k++) {

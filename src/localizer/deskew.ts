@@ -1,4 +1,5 @@
 import { InputError } from '../errors.js';
+import { newFloats } from '../geometry/cloud.js';
 import { compose, type Pose, type Vec3 } from '../geometry/pose.js';
 import { sharedWorkspace } from '../kernels/motion.js';
 import type { Scan } from '../matching/matcher.js';
@@ -55,14 +56,17 @@ export function deskew(
 const mountAt = (sweep: Sweep, offsetSeconds: number): Pose =>
   sweep.baseFromSensorAt?.(offsetSeconds) ?? sweep.baseFromSensor;
 
-export function meanOffset({ offsetSeconds = new Float32Array() }: Sweep): number {
+export function meanOffset({ offsetSeconds }: Sweep): number {
+  if (!offsetSeconds) return 0;
   let sum = 0;
   for (let i = 0; i < offsetSeconds.length; i++) sum += offsetSeconds[i];
   return sum / offsetSeconds.length || 0;
 }
 
 /** The first and last offset of a sweep's points. */
-export function sweepSpan({ offsetSeconds }: Pick<Sweep, 'offsetSeconds'>): [number, number] {
+type Span = [first: number, last: number];
+
+export function sweepSpan({ offsetSeconds }: Pick<Sweep, 'offsetSeconds'>): Span {
   if (!offsetSeconds?.length) return [0, 0];
   let first = Infinity;
   let last = -Infinity;
@@ -75,23 +79,29 @@ export function sweepSpan({ offsetSeconds }: Pick<Sweep, 'offsetSeconds'>): [num
 
 /** Crops a sweep by range, moves it to the base, and undoes the motion during it. */
 export function toScan(sweep: Sweep, { planarMap, settings, scanFromBaseAt }: ScanOptions): Scan {
-  const [first, last] = scanFromBaseAt ? sweepSpan(sweep) : [0, 0];
-  const knots = Array.from({ length: last > first ? KNOTS : 1 }, (_, k) => {
-    const offset = first + ((last - first) * k) / (KNOTS - 1);
-    return scanFromBaseAt ? compose(scanFromBaseAt(offset), mountAt(sweep, offset)) : sweep.baseFromSensor;
-  });
-  const points = cropAndMove(sweep, settings, knots, first, last);
+  const span: Span = scanFromBaseAt ? sweepSpan(sweep) : [0, 0];
+  const knots = scanFromBaseAt ? knotsOver(span, sweep, scanFromBaseAt) : [sweep.baseFromSensor];
+  const points = cropAndMove(sweep, settings, knots, span);
   const sensorPosition = knots[knots.length >> 1].position;
   const flatten = planarMap && !sweep.planar;
   return { points: flatten ? nearestInBand(points, sensorPosition, settings.bandMetres) : points, sensorPosition };
+}
+
+/** The sensor's poses, evenly over the sweep. */
+function knotsOver([first, last]: Span, sweep: Sweep, scanFromBaseAt: (offsetSeconds: number) => Pose): Pose[] {
+  const knots: Pose[] = [];
+  for (let k = 0; k < (last > first ? KNOTS : 1); k++) {
+    const offset = first + ((last - first) * k) / (KNOTS - 1);
+    knots.push(compose(scanFromBaseAt(offset), mountAt(sweep, offset)));
+  }
+  return knots;
 }
 
 function cropAndMove(
   { points, offsetSeconds }: Sweep,
   { minRangeMetres, maxRangeMetres }: Crop,
   knots: readonly Pose[],
-  first: number,
-  last: number,
+  span: Span,
 ): Float32Array {
   const space = sharedWorkspace();
   const count = space.kernel.cropAndMove(
@@ -102,10 +112,12 @@ function cropAndMove(
     maxRangeMetres,
     space.poses.putPoses(knots),
     knots.length,
-    first,
-    (knots.length - 1) / (last - first),
+    span[0],
+    (knots.length - 1) / (span[1] - span[0]),
   );
-  return space.points.values.slice(0, 3 * count);
+  const moved = newFloats(3 * count);
+  moved.set(space.points.values.subarray(0, moved.length));
+  return moved;
 }
 
 /** What a planar laser would see. Only the nearest return counts: a beam over a low obstacle has not gone through it. */

@@ -125,12 +125,10 @@ export class Localizer {
     const estimated = estimate(stamp, belief, this.odometry?.at(stamp, this.lateSeconds), this.map.matcher.planar);
     if (estimated.motion) return estimated;
     const hasScans = stamp - (this.sweep?.stamp ?? -Infinity) < SILENT_SECONDS;
-    return {
-      ...estimated,
-      cause: hasScans
-        ? this.diagnosis.causeOf(belief, local, this.search.bestScore, this.sensors.contradictScans)
-        : 'no-scans',
-    };
+    const cause = hasScans
+      ? this.diagnosis.causeOf(belief, local, this.search.bestScore, this.sensors.contradictScans)
+      : 'no-scans';
+    return Object.assign(estimated, { cause });
   }
 
   /** A prior, which a search for the next scan weighs. `covariance` is 6 x 6, as in a ROS message. */
@@ -210,7 +208,8 @@ export class Localizer {
   /** Returns whether the scan is fit to be held against the map. */
   private checkSetup(lidar: LidarSetup, scan: StampedScan, local: LocalScan): boolean {
     const { setup } = this;
-    const [timing, wasWithheld] = [lidar.timing, setup.withholdsPose];
+    const { timing } = lidar;
+    const wasWithheld = setup.withholdsPose;
     setup.check(lidar, scan, local);
     if (lidar.timing !== timing) {
       this.odometry?.forgetScans();

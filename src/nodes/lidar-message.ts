@@ -47,8 +47,12 @@ export function sizeOf(message: LidarMessage): number {
 }
 
 export function decodeLidar(message: LidarMessage): LidarReturns {
-  if ('ranges' in message)
-    return { ...(isMultiEcho(message) ? decodeMultiEchoScan(message) : decodeLaserScan(message)), planar: true };
+  if ('ranges' in message) {
+    const { points, offsetSeconds, lastRaySeconds } = isMultiEcho(message)
+      ? decodeMultiEchoScan(message)
+      : decodeLaserScan(message);
+    return { points, offsetSeconds, lastRaySeconds, planar: true };
+  }
   const { points, offsetSeconds } =
     'fields' in message
       ? decodePointCloud2(message)

@@ -37,7 +37,11 @@ interface Choice {
 }
 
 /** As far as refinement reaches. */
-export const nearOf = ({ mapFromBase }: Track): PoseWindow => ({ mapFromBase, ...WINDOWS.least });
+export const nearOf = ({ mapFromBase }: Track): PoseWindow => ({
+  mapFromBase,
+  metres: WINDOWS.least.metres,
+  radians: WINDOWS.least.radians,
+});
 
 /** Where dead reckoning says the base is. */
 export function gateOf(

@@ -1,5 +1,5 @@
 // What the robot has seen, in patches of the local frame: which of it is new, and a view of it to search with.
-import { transformPoints } from '../../geometry/cloud.js';
+import { newFloats, transformPoints } from '../../geometry/cloud.js';
 import { between, type Pose, toRotationMatrix, transformPoint, type Vec3 } from '../../geometry/pose.js';
 import { PATCH_METRES } from '../../matching/divergence.js';
 import type { Scan } from '../../matching/matcher.js';
@@ -29,7 +29,7 @@ interface KeyScan {
 }
 
 function positionsOf({ values, count }: Surfels, withMovable: boolean): Float32Array {
-  const points = new Float32Array(3 * count);
+  const points = newFloats(3 * count);
   let end = 0;
   for (let at = 0; at < values.length; at += SURFEL_SIZE) {
     if (withMovable || values[at + KIND] !== Kind.Movable)
@@ -40,37 +40,33 @@ function positionsOf({ values, count }: Surfels, withMovable: boolean): Float32A
 
 function sampleOf(points: Float32Array): Float32Array {
   const stride = Math.ceil(points.length / 3 / KEPT.spatialPoints) | 1;
-  return points.filter((_, i) => Math.floor(i / 3) % stride === 0);
+  const sample = newFloats(3 * Math.ceil(points.length / 3 / stride));
+  for (let i = 0; i < sample.length; i++) sample[i] = points[(i - (i % 3)) * stride + (i % 3)];
+  return sample;
 }
 
-/** Calls `visit` with a hash of each point's patch, which is never 0. */
-function visitPatches(
-  points: Float32Array,
-  localFromBase: Pose,
-  planar: boolean,
-  visit: (patch: number, at: number) => void,
-): void {
-  const [r0, r1, r2, r3, r4, r5, r6, r7, r8] = toRotationMatrix(localFromBase.orientation);
+/** A hash of the patch of each point, which is never 0. The points are `stride` values apart. */
+function patchesAt(values: Float32Array, stride: number, localFromBase: Pose, planar: boolean): number[] {
+  const r = toRotationMatrix(localFromBase.orientation);
+  const base = localFromBase.position;
   const perMetre = 1 / PATCH_METRES;
-  const [baseX, baseY, baseZ] = localFromBase.position;
-  for (let at = 0; at < points.length; at += 3) {
-    const x = Math.floor(perMetre * (r0 * points[at] + r1 * points[at + 1] + r2 * points[at + 2] + baseX));
-    const y = Math.floor(perMetre * (r3 * points[at] + r4 * points[at + 1] + r5 * points[at + 2] + baseY));
-    const z = planar ? 0 : Math.floor(perMetre * (r6 * points[at] + r7 * points[at + 1] + r8 * points[at + 2] + baseZ));
-    visit((((x & 2047) << 18) | ((y & 2047) << 7) | (z & 127)) + 1, at);
+  const patches: number[] = [];
+  for (let at = 0; at < values.length; at += stride) {
+    const x = Math.floor(perMetre * (r[0] * values[at] + r[1] * values[at + 1] + r[2] * values[at + 2] + base[0]));
+    const y = Math.floor(perMetre * (r[3] * values[at] + r[4] * values[at + 1] + r[5] * values[at + 2] + base[1]));
+    const z = Math.floor(perMetre * (r[6] * values[at] + r[7] * values[at + 1] + r[8] * values[at + 2] + base[2]));
+    patches.push((((x & 2047) << 18) | ((y & 2047) << 7) | (planar ? 0 : z & 127)) + 1);
   }
+  return patches;
 }
 
 /** The patches in which a scan has surfels. */
-export function patchesOf({
+export const patchesOf = ({
   surfels,
   localFromBase,
   planar,
-}: Pick<LocalScan, 'surfels' | 'localFromBase' | 'planar'>): Set<number> {
-  const patches = new Set<number>();
-  visitPatches(positionsOf(surfels, true), localFromBase, planar, (patch) => patches.add(patch));
-  return patches;
-}
+}: Pick<LocalScan, 'surfels' | 'localFromBase' | 'planar'>): Set<number> =>
+  new Set(patchesAt(surfels.values, SURFEL_SIZE, localFromBase, planar));
 
 export class Sightings {
   /** In the last key scan. */
@@ -81,7 +77,9 @@ export class Sightings {
   epoch = 0;
   /** Until a search has looked at a map that replaced another. */
   isMapNew = false;
-  private readonly seen = new Int32Array(1 << SLOT_BITS);
+  /** In each slot, a patch that has been seen, and the last key scan that had a surfel there. */
+  private readonly seen = new Int32Array(2 << SLOT_BITS);
+  private keyScanCount = 0;
   private keyScans: KeyScan[] = [];
   /** Of the local position, summed over the run. */
   private driftVariance = 0;
@@ -108,20 +106,28 @@ export class Sightings {
       this.keyScans.pop();
     if (!local.isKeyScan && this.scanPatches > 0) return;
     const { scan, surfels, localFromBase, planar, travelMetres } = local;
-    const { seen } = this;
-    const lasting = positionsOf(surfels, false);
-    visitPatches(lasting, localFromBase, planar, (patch) => {
-      const slot = Math.imul(patch, 0x9e3779b1) >>> (32 - SLOT_BITS);
-      if (seen[slot] !== patch) this.newPatches++;
-      seen[slot] = patch;
-    });
-    this.scanPatches = patchesOf(local).size;
-    this.keyScans = this.keyScans.filter(
-      (key, age) => age < KEPT.keyScans && travelMetres - key.travelMetres < KEPT.metres,
-    );
+    this.countPatches(local);
+    const { keyScans } = this;
+    while (keyScans.length > KEPT.keyScans || travelMetres - (keyScans.at(-1)?.travelMetres ?? Infinity) >= KEPT.metres)
+      keyScans.pop();
     if (this.scanPatches >= WIDE_PATCHES) return;
-    const points = planar ? lasting : sampleOf(scan.points);
+    const points = planar ? positionsOf(surfels, false) : sampleOf(scan.points);
     this.keyScans.unshift({ localFromBase, sensorPosition: scan.sensorPosition, points, travelMetres, driftVariance });
+  }
+
+  private countPatches({ surfels: { values }, localFromBase, planar }: LocalScan): void {
+    const { seen } = this;
+    const patches = patchesAt(values, SURFEL_SIZE, localFromBase, planar);
+    const keyScan = ++this.keyScanCount;
+    this.scanPatches = 0;
+    for (let i = 0; i < patches.length; i++) {
+      const slot = 2 * (Math.imul(patches[i], 0x9e3779b1) >>> (32 - SLOT_BITS));
+      if (seen[slot + 1] !== keyScan) this.scanPatches++;
+      seen[slot + 1] = keyScan;
+      if (seen[slot] === patches[i] || values[i * SURFEL_SIZE + KIND] === Kind.Movable) continue;
+      seen[slot] = patches[i];
+      this.newPatches++;
+    }
   }
 
   /** The newest scan, with what earlier ones saw in other patches if it is too little by itself. */
@@ -137,14 +143,13 @@ export class Sightings {
       const baseFromKey = between(localFromBase, key.localFromBase);
       const moved = transformPoints(baseFromKey, key.points);
       const start = transformPoint(baseFromKey, key.sensorPosition);
-      const added: number[] = [];
-      visitPatches(key.points, key.localFromBase, planar, (patch, at) => {
+      const patches = patchesAt(key.points, 3, key.localFromBase, planar);
+      patches.forEach((patch, i) => {
         if (covered.has(patch)) return;
-        added.push(patch);
-        points.push(moved[at], moved[at + 1], moved[at + 2]);
+        points.push(moved[3 * i], moved[3 * i + 1], moved[3 * i + 2]);
         beamStarts.push(...start);
       });
-      for (const patch of added) covered.add(patch);
+      for (const patch of patches) covered.add(patch);
     }
     if (covered.size < WORTH_MERGING * alone.patches) return alone;
     const merged = { ...scan, points: Float32Array.from(points), beamStarts: Float32Array.from(beamStarts) };

@@ -12,7 +12,7 @@ import {
 } from '../../geometry/pose.js';
 import type { Match } from '../../matching/matcher.js';
 import { Covariance, GATE_SIGMAS, informationRows } from '../covariance.js';
-import type { LocalMotion } from '../motion/lidar-odometry.js';
+import { type LocalMotion, NO_DRIFT } from '../motion/lidar-odometry.js';
 import { DECISIVE_NATS } from './parameters.js';
 
 /** A place that a search found is known only as well as its match says. */
@@ -49,6 +49,7 @@ export class Track {
 
   /** Where the robot's own motion leads. The track stays as it is. */
   predicted({ localFromBase, drift }: Step): { mapFromBase: Pose; covariance: Covariance } {
+    if (localFromBase === this.localFromBase && drift === NO_DRIFT) return this;
     const mapFromBase = compose(this.mapFromLocal, localFromBase);
     const covariance = this.covariance.clone();
     covariance.coupleCross(0, 3, subtract(mapFromBase.position, this.mapFromBase.position));

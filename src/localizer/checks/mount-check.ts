@@ -3,6 +3,7 @@ import {
   fromRollPitchYaw,
   IDENTITY,
   multiply,
+  type PlanarPose,
   type Pose,
   type Quat,
   toPlanar,
@@ -25,23 +26,31 @@ const STILL_RADIANS = 0.005;
 
 /** The angle from the scans' travel to the wheels'. Its axis is found apart from its sign, which wheels may get wrong. */
 class Bearing {
-  private readonly sums = [0, 0, 0, 0];
+  /** Of the angle and of twice the angle, over the metres travelled. */
+  private readonly sums = { cosine: 0, sine: 0, doubleCosine: 0, doubleSine: 0 };
 
   add(radians: number, metres: number, kept: number): void {
-    [Math.cos(radians), Math.sin(radians), Math.cos(2 * radians), Math.sin(2 * radians)].forEach((part, k) => {
-      this.sums[k] = kept * this.sums[k] + metres * part;
-    });
+    const { sums } = this;
+    const cosine = Math.cos(radians);
+    const sine = Math.sin(radians);
+    sums.cosine = kept * sums.cosine + metres * cosine;
+    sums.sine = kept * sums.sine + metres * sine;
+    sums.doubleCosine = kept * sums.doubleCosine + metres * (cosine * cosine - sine * sine);
+    sums.doubleSine = kept * sums.doubleSine + metres * 2 * sine * cosine;
   }
 
   /** Undefined unless at least so much of the travel agrees on it. */
   radians(leastMetres: number): number | undefined {
-    const [cosine, sine, doubleCosine, doubleSine] = this.sums;
+    const { cosine, sine, doubleCosine, doubleSine } = this.sums;
     const axis = Math.atan2(doubleSine, doubleCosine) / 2;
     const forwardMetres = cosine * Math.cos(axis) + sine * Math.sin(axis);
     if (Math.hypot(doubleCosine, doubleSine) < leastMetres) return undefined;
     return forwardMetres < -leastMetres ? wrapAngle(axis + Math.PI) : axis;
   }
 }
+
+/** Of a step's chord, from the heading halfway. */
+const bearingOf = ({ x, y, yaw }: PlanarPose): number => Math.atan2(y, x) - yaw / 2;
 
 export interface MountFault {
   /** Whether the scans turn the other way. */
@@ -64,7 +73,8 @@ export class MountCheck {
 
   /** One step of the base, as the scans and as the wheels have it. */
   compare(seenStep: Pose, sensedStep: Pose, isTravelSeen: boolean): void {
-    const [seen, sensed] = [toPlanar(seenStep), toPlanar(sensedStep)];
+    const seen = toPlanar(seenStep);
+    const sensed = toPlanar(sensedStep);
     const radians = Math.min(Math.abs(seen.yaw), Math.abs(sensed.yaw));
     // Turns that differ in size are out of step, and speak less for either way. Noise on a straight is no turn.
     const mostRadians = radians > STILL_RADIANS ? Math.max(Math.abs(seen.yaw), Math.abs(sensed.yaw)) : radians;
@@ -76,7 +86,8 @@ export class MountCheck {
     const metres = Math.min(Math.hypot(seen.x, seen.y), Math.hypot(sensed.x, sensed.y));
     if (isTravelSeen && metres > LEVER_METRES * radians) {
       const kept = Math.exp(-metres / MEMORY.metres);
-      const [seenBearing, sensedBearing] = [seen, sensed].map(({ x, y, yaw }) => Math.atan2(y, x) - yaw / 2);
+      const seenBearing = bearingOf(seen);
+      const sensedBearing = bearingOf(sensed);
       this.upright.add(sensedBearing - seenBearing, metres, kept);
       this.mirrored.add(sensedBearing + seenBearing, metres, kept);
       this.travel = {

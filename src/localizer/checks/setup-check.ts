@@ -32,11 +32,12 @@ export class SetupCheck {
     const { sensors, present } = this;
     if (local.isBreak) this.interrupt();
     lidar.check(scan, local, present.length > 1);
-    const faults = present.flatMap(({ mountFault }) => mountFault ?? []);
+    const faults = present.filter(({ mountFault }) => mountFault);
     sensors.ignoresOdometry = faults.length > 0;
     // With a guessed mount the pose is the LiDAR's own, which is right at any yaw but not if the scan is mirrored.
     const { withholdsOnWrongMount, mountIsGuessed } = this.settings;
-    this.withholdsPose = withholdsOnWrongMount && faults.some(({ isMirrored }) => isMirrored || !mountIsGuessed);
+    this.withholdsPose =
+      withholdsOnWrongMount && faults.some(({ mountFault }) => mountFault?.isMirrored || !mountIsGuessed);
     sensors.imu.offsetSeconds = present.find(({ imuOffsetSeconds }) => imuOffsetSeconds !== 0)?.imuOffsetSeconds ?? 0;
   }
 

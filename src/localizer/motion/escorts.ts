@@ -21,7 +21,8 @@ export function isEnclosed({ values }: Surfels): boolean {
 export function ignoreEscorts(surfels: Surfels, earlier: Surfels): void {
   if (isEnclosed(surfels)) return;
   const space = sharedWorkspace();
-  const [own, others] = [space.surfels.put(surfels.values), space.points.put(earlier.values)];
+  const own = space.surfels.put(surfels.values);
+  const others = space.points.put(earlier.values);
   const packed = space.scratch.reserve(3 * (earlier.count + 4));
   space.kernel.ignoreEscorts(own, surfels.count, others, earlier.count, ESCORT_METRES, packed);
   surfels.copy(space.surfels.values.subarray(0, surfels.values.length));

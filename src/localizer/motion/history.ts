@@ -58,6 +58,9 @@ export class History<Sample extends { readonly stamp: number; readonly stretch: 
 
   private indexBefore(stamp: number): number {
     const { samples } = this;
+    // Nearly all that is asked for lies in the newest two steps.
+    for (let index = samples.length - 2; index >= Math.max(0, samples.length - 3); index--)
+      if (samples[index].stamp <= stamp) return index;
     return countLeading(samples.length - 2, (index) => samples[index + 1].stamp <= stamp);
   }
 }

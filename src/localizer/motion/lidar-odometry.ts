@@ -34,7 +34,7 @@ const DRIFT = { metresPerMetre: 0.01, radiansPerMetre: 0.0025, radiansPerRadian:
 /** In 3D the local map is coarse, so the step to a key scan is off by about twice what one alignment claims. */
 const COARSE_STEP_VARIANCES = 4;
 
-const NO_DRIFT = new Covariance(POSE_SIZE);
+export const NO_DRIFT = new Covariance(POSE_SIZE);
 
 /** In 3D, fewer surfels than this often leave a direction to two or three of them, which a likeness can mislead. */
 const SPARSE_SURFELS = 100;
@@ -234,7 +234,8 @@ export class LidarOdometry {
   private takeDrift(isCoarse: boolean): Covariance {
     const before = this.lastPose;
     const { localFromBase } = this.filter;
-    const [metres, radians] = [metresBetween(before, localFromBase), radiansBetween(before, localFromBase)];
+    const metres = metresBetween(before, localFromBase);
+    const radians = radiansBetween(before, localFromBase);
     const covariance = this.filter.poseCovariance();
     const drift = covariance.growthSince(this.lastCovariance);
     for (let k = 0; isCoarse && k < drift.values.length; k++)

@@ -60,7 +60,8 @@ export class LocalMap {
     if (isFull || this.isEmpty || travelMetres - this.originTravelMetres >= KEPT_METRES / 4)
       this.rebuild(travelMetres - KEPT_METRES, localFromBase.position.map(Math.round) as Vec3, travelMetres, count);
     const surfels = space.surfels.put(values);
-    const [pose, travel] = [this.place(localFromBase), travelMetres - this.originTravelMetres];
+    const pose = this.place(localFromBase);
+    const travel = travelMetres - this.originTravelMetres;
     this.size += space.kernel.addSurfels(this.address, surfels, count, pose, this.scale.spacingMetres, travel);
   }
 

@@ -35,11 +35,12 @@ export class RangeImage {
     const space = sharedWorkspace();
     const length = COUNTS + fieldOfView.length;
     const counts = space.scratch.reserve(length + 2 * COLUMNS * rows);
-    const [view, image] = [counts + 4 * COUNTS, counts + 4 * length];
+    const view = counts + 4 * COUNTS;
+    const image = counts + 4 * length;
     const words = new Uint32Array(space.scratch.values.buffer, counts, length);
     words.set(fieldOfView, COUNTS);
     const count = points.length / 3;
-    const [x, y, z] = sensorPosition;
+    const { 0: x, 1: y, 2: z } = sensorPosition;
     space.kernel.drawRanges(space.points.put(points), count, strideOver(count), x, y, z, rows, image, view);
     const surfels = space.surfels.put(others.values);
     const pose = space.poses.putPoses([baseFromOther], sensorPosition);

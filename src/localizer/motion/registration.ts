@@ -47,6 +47,7 @@ export interface Constraint {
 export class Registration {
   private readonly axes: readonly number[];
   private readonly state: Float64Array;
+  private readonly resistance: Float64Array;
   private readonly motion: Float64Array;
   private readonly laid: Floats;
   private readonly rarities: Floats;
@@ -59,6 +60,7 @@ export class Registration {
     const { arena } = map.space;
     this.axes = freeAxes(map.scale.planar);
     this.state = arena.array(Float64Array, STATE_SIZE);
+    this.resistance = this.state.subarray(RESISTANCE);
     this.motion = arena.array(Float64Array, POSE_SIZE);
     [this.laid, this.rarities, this.pairs] = [new Floats(arena), new Floats(arena), new Floats(arena)];
   }
@@ -117,7 +119,9 @@ export class Registration {
     const sharing = Math.max(1, inlierWeight / NOISE.independentSurfels);
     const variance = (NOISE.leastMetres ** 2 + state[WEIGHTED_SQUARES] / inlierWeight) * sharing;
     const hessian: number[] = [];
-    for (const i of axes) for (const j of axes) hessian.push(state[POSE_SIZE * Math.max(i, j) + Math.min(i, j)]);
+    for (let i = 0; i < axes.length; i++)
+      for (let j = 0; j < axes.length; j++)
+        hessian.push(state[POSE_SIZE * axes[Math.max(i, j)] + axes[Math.min(i, j)]]);
     const { values, vectors } = symmetricEigen(hessian);
     return vectors.map((way, d) => {
       const isSure = values[d] > 2 * NORMAL_ERROR ** 2 * inlierWeight + 1;
@@ -126,8 +130,7 @@ export class Registration {
       const unseenMetres = (FINAL_SCALE * this.map.scale.reachMetres) / (1 + support);
       const deviations = Math.sqrt(stiffness / (variance + unseenMetres ** 2));
       const row = [0, 0, 0, 0, 0, 0];
-      for (let k = 0; k < axes.length; k++)
-        row[axes[k]] = way[k] * (axes[k] < 3 ? 1 : leverMetres) * deviations;
+      for (let k = 0; k < axes.length; k++) row[axes[k]] = way[k] * (axes[k] < 3 ? 1 : leverMetres) * deviations;
       return { row, support };
     });
   }
@@ -138,7 +141,7 @@ export class Registration {
     for (let k = 0; k < axes.length; k++) motion[axes[k]] = way[k];
     const finalMetres = FINAL_SCALE * map.scale.reachMetres;
     map.space.kernel.resistMotion(this.pairs.address, motion.byteOffset, finalMetres, NORMAL_ERROR, state.byteOffset);
-    const [support, stiffness, slantWeight, slant, squaredNoise, slantStiffness] = state.subarray(RESISTANCE);
+    const { 0: support, 1: stiffness, 2: slantWeight, 3: slant, 4: squaredNoise, 5: slantStiffness } = this.resistance;
     // Walls that curve or close in face the motion only slightly, but the scan and the map agree that they do.
     const isSlanted = slant > SLANT.sine ** 2 * slantWeight && slant > SLANT.deviations * Math.sqrt(squaredNoise);
     return isSlanted ? { support: support + 1, stiffness: stiffness + slantStiffness } : { support, stiffness };

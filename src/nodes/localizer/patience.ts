@@ -1,3 +1,5 @@
+import { clamp } from '../../geometry/scalars.js';
+
 /** A LiDAR has stopped after the least, or so many of its usual periods, or this much more than a pause that has recurred. */
 const SILENCE = { leastSeconds: 0.3, periods: 2.5, pauses: 1.5 };
 /** A longer pause was an outage, which is not to be waited out next time. */
@@ -10,11 +12,12 @@ const PERIODS = 5;
 export class Patience {
   private readonly periodsSeconds = Array<number>(PERIODS).fill(0);
   /** The two longest of late. One pause alone must not put off a stop. */
-  private pausesSeconds = [0, 0];
+  private longestSeconds = 0;
+  private secondLongestSeconds = 0;
 
   get seconds(): number {
     const periodSeconds = this.periodsSeconds.toSorted((a, b) => a - b)[PERIODS >> 1];
-    return Math.max(SILENCE.leastSeconds, SILENCE.periods * periodSeconds, SILENCE.pauses * this.pausesSeconds[1]);
+    return Math.max(SILENCE.leastSeconds, SILENCE.periods * periodSeconds, SILENCE.pauses * this.secondLongestSeconds);
   }
 
   /** Takes the time from one scan to the next. */
@@ -22,7 +25,8 @@ export class Patience {
     if (!(seconds > 0 && seconds <= LONGEST_PAUSE_SECONDS)) return;
     this.periodsSeconds.shift();
     this.periodsSeconds.push(seconds);
-    const faded = this.pausesSeconds.map((pause) => pause * Math.exp(-seconds / MEMORY_SECONDS));
-    this.pausesSeconds = [seconds, ...faded].sort((a, b) => b - a).slice(0, 2);
+    const kept = Math.exp(-seconds / MEMORY_SECONDS);
+    this.secondLongestSeconds = clamp(seconds, kept * this.secondLongestSeconds, kept * this.longestSeconds);
+    this.longestSeconds = Math.max(seconds, kept * this.longestSeconds);
   }
 }

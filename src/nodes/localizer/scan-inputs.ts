@@ -192,7 +192,10 @@ export class ScanInputs {
     const tfStamp = stamp - this.motion.odometryShiftSeconds;
     const mountAt = (offsetSeconds: number): Pose => mount.at(tfStamp + offsetSeconds, CARRY_SECONDS);
     const baseFromSensorAt = lidar.mountMoves ? mountAt : undefined;
-    return { ...returns, stamp, name: lidar.clock.name, baseFromSensor: mountAt(0), baseFromSensorAt };
+    // Spreading would give each sweep a hidden class of its own, which slows all that reads it.
+    const { points, offsetSeconds, lastRaySeconds, planar } = returns;
+    const { name } = lidar.clock;
+    return { points, offsetSeconds, lastRaySeconds, planar, stamp, name, baseFromSensor: mountAt(0), baseFromSensorAt };
   }
 
   private usableMountOf(scan: HeldScan): TfChain | undefined {
