@@ -19,6 +19,8 @@ const WINDOWS = [
   [3, 0.8],
 ];
 const TRACKS_PER_WINDOW = 1000;
+/** 64 points for each of 32 nodes. */
+const LOOKUPS_PER_BLOCK = 64 * 32;
 
 const median = (values) => quantile(values, 0.5);
 const isRightMatch = (match, truth) => isRight(poseError(match?.mapFromBase, truth));
@@ -42,23 +44,24 @@ function locateAll(matcher, queries) {
   const stages = {
     Setup: [clock(matcher.scan, 'load'), clock(matcher.space, 'cover')],
     Tree: [clock(matcher.placeSearch.tree, 'start', 'expand')],
-    Screening: [clock(matcher.evidence, 'throughShare')],
+    Screening: [clock(matcher.space, 'stepToBest'), clock(matcher.evidence, 'crossesMore')],
     Refinement: [clock(matcher.evidence.refinement, 'refine')],
     Evidence: [clock(matcher.evidence, 'assess')],
   };
   const runs = queries.map(({ scan, truth }) => ({ truth, ...timed(() => matcher.locate(scan, {})) }));
   const times = runs.map(({ ms }) => ms);
+  const blocks = runs.map(({ result }) => result.nodesExpanded);
   const shares = Object.entries(stages).map(([name, totals]) => [
     `${name}, %`,
     (100 * sum(totals.map(({ ms }) => ms))) / sum(times),
   ]);
   return {
     Right: `${runs.filter(({ result, truth }) => isRightMatch(result.matches[0], truth)).length} of ${runs.length}`,
+    'Mean, ms': sum(times) / times.length,
     'Median, ms': median(times),
     'p95, ms': quantile(times, 0.95),
-    'Median nodes': median(runs.map(({ result }) => result.nodesExpanded)),
-    // Each load looks up one point for the 16 nodes of a block.
-    'Billion lookups/s': (16 * matcher.space.kernel.loadCount.value) / stages.Tree[0].ms / 1e6,
+    'Median blocks': median(blocks),
+    'Billion lookups/s': (LOOKUPS_PER_BLOCK * sum(blocks)) / stages.Tree[0].ms / 1e6,
     ...Object.fromEntries(shares),
   };
 }

@@ -1,31 +1,48 @@
-// The lattice that searches run on: a coarse distance to the surfaces, pooled for each level of the search tree and
-// laid out so that one 16-byte load serves a block of 4 x 4 nodes.
+// The lattice that searches run on: what a point earns at each node, pooled for each level of the search tree and laid
+// out so that one 16-byte load serves a block of 8 x 4 nodes.
+import { clamp } from '../geometry/scalars.js';
 import type { Arena } from '../kernels/arena.js';
 import type { GridBuildKernel } from '../kernels/grid.js';
 import type { GridField } from './grid-field.js';
 
 /** Refinement finds its way from anywhere between nodes this far apart. */
 const PITCH_GRAINS = 2;
-/** Room for nearness to fall to nothing (32 nodes), and for the widest pooling. */
+/** How far from a surface a point earns in full, for its own error and the rounding to a leaf, and how far nothing. */
+const CREDIT_NODES = { full: 0.6, none: 2 };
+/** Room for the widest pooling. */
 const MARGIN_NODES = 56;
 const MAX_RANGE_METRES = 100;
-const LEVEL_SHAPES = [
-  { pitchBits: 0, cover: 1 },
-  { pitchBits: 0, cover: 2 },
-  { pitchBits: 2, cover: 5 },
+/** The sensor is sought in each square of this many leaves a side that holds a free cell. */
+const SQUARE_LEAVES = 4;
+
+/** A table of the most that a point earns in any square of `span` leaves a side, with one every 2^pitchBits leaves. */
+interface Pooling {
+  readonly span: number;
+  readonly pitchBits: number;
+}
+
+const pooling = (span: number, pitchBits: number): Pooling => ({ span, pitchBits });
+
+/** For each level, narrowest first. A far point moves further as a node turns, and so needs a wider one. */
+const POOLINGS: readonly (readonly Pooling[])[] = [
+  [pooling(1, 0)],
+  [pooling(2, 0)],
+  [pooling(5, 0), pooling(7, 1), pooling(12, 2)],
+  [pooling(12, 1), pooling(16, 2), pooling(28, 3)],
+  [pooling(24, 2), pooling(40, 3)],
 ];
 
-/** A level's nodes are 4^level leaves wide. Its table has a plane for each phase of a point's offset within a node. */
+/** A level's nodes are 2^level leaves wide. Each table has a plane for each phase of a point's offset within a node. */
 interface LatticeLevel {
-  /** The address of node (0, 0) in the first plane. A node has a word: its own nearness and the next three rows'. */
-  readonly table: number;
+  /**
+   * The address of node (0, 0) in a plane of misses, which the tables' planes follow. A node has 16 bits: four for
+   * its own credit, and four for each of the next three rows'.
+   */
+  readonly origin: number;
   readonly rowBytes: number;
   readonly planeBytes: number;
-  /** There is a phase every 2^pitchBits leaves. */
-  readonly pitchBits: number;
-  /** How many consecutive offsets each phase answers for. */
-  readonly cover: number;
-  /** The address of 16 bytes a block, set for the nodes that hold free space. 0 for leaves. */
+  readonly tables: readonly (Pooling & { readonly firstPlane: number })[];
+  /** The address of 32 bits a block, a byte a row, set for the nodes in or beside free space. */
   readonly free: number;
   readonly blocksPerRow: number;
 }
@@ -46,65 +63,100 @@ export interface GridLattice {
 type Shape = Omit<GridLattice, 'levels' | 'hasFreeSpace'>;
 
 export function buildLattice(arena: Arena, kernel: GridBuildKernel, field: GridField): GridLattice {
-  const { classes } = field;
   const pitchCells = Math.round(PITCH_GRAINS * field.grainCells);
-  const width = 16 * Math.ceil((field.width / pitchCells + 2 * MARGIN_NODES) / 16);
+  const width = 64 * Math.ceil((field.width / pitchCells + 2 * MARGIN_NODES) / 64);
   const height = Math.ceil(field.height / pitchCells) + 2 * MARGIN_NODES;
   const rangeNodes = Math.ceil(Math.min(Math.hypot(width, height), MAX_RANGE_METRES / field.cellMetres / pitchCells));
   const shape = { width, height, pitchCells, marginNodes: MARGIN_NODES, rangeNodes };
+  const levels = POOLINGS.map((_, index) => allocateLevel(arena, shape, index));
 
-  const nodes = arena.allocate(width * (height + MARGIN_NODES));
-  for (let y = 0; y < field.height; y++) {
-    const start = nodes + (MARGIN_NODES + Math.floor(y / pitchCells)) * width + MARGIN_NODES;
-    kernel.seedRow(classes + y * field.width, field.width, start, width, pitchCells, y % pitchCells);
-  }
-  for (let y = 2; y < height; y++) kernel.spreadRow(nodes + y * width, width, 1);
-  for (let y = height - 1; y > 1; y--) kernel.spreadRow(nodes + y * width, width, -1);
-
+  const nodes = creditNodes(arena, kernel, field, shape);
+  const tables = levels.flatMap((level, index) =>
+    level.tables.map((table) => ({ ...table, level, stride: 2 ** index })),
+  );
   let pooled = 1;
-  const levels = LEVEL_SHAPES.map(({ pitchBits, cover }, index): LatticeLevel => {
-    const stride = 4 ** index;
-    for (let shift; (shift = Math.min(pooled, stride + cover - 1 - pooled)) > 0; pooled += shift) {
+  for (const { span, pitchBits, firstPlane, level, stride } of tables.sort((a, b) => a.span - b.span)) {
+    for (let shift; (shift = Math.min(pooled, span - pooled)) > 0; pooled += shift) {
       for (let y = 0; y < height; y++) kernel.poolWith(nodes + y * width, width, shift);
       for (let y = 0; y < height; y++) kernel.poolWith(nodes + y * width, width, shift * width);
     }
-    const blocksPerRow = Math.ceil(width / stride / 4);
-    const free = index === 0 ? 0 : arena.allocate(16 * blocksPerRow * Math.ceil(height / stride / 4));
-    for (let y = 0; free && y < field.height; y++) {
-      const firstCell = MARGIN_NODES * pitchCells + (pitchCells >> 1);
-      const row = Math.floor((firstCell + y) / (stride * pitchCells));
-      const lanes = free + 16 * blocksPerRow * (row >> 2) + (row & 3);
-      kernel.markFreeRow(classes + y * field.width, field.width, lanes, firstCell, stride * pitchCells);
+    const phases = stride >> pitchBits;
+    for (let phase = 0; phase < phases ** 2; phase++) {
+      const first = nodes + 2 ** pitchBits * (Math.floor(phase / phases) * width + (phase % phases));
+      const plane = level.origin + (firstPlane + phase) * level.planeBytes;
+      // The three rows before the first still hold some of it in their words. The source's last row is all zero.
+      for (let row = Math.ceil(height / stride) - 1; row >= -3; row--) {
+        const source = row < 0 ? nodes + height * width : first + row * stride * width;
+        kernel.interleaveRow(source, stride, width / stride, plane + row * level.rowBytes, level.rowBytes);
+      }
     }
-    return { ...layOut(arena, kernel, shape, nodes, stride, 2 ** pitchBits), pitchBits, cover, free, blocksPerRow };
-  });
-  const { free, blocksPerRow } = levels[1];
-  const hasFreeSpace = arena.view(Uint8Array, free, 16 * blocksPerRow * Math.ceil(height / 16)).includes(255);
-  return { ...shape, hasFreeSpace, levels };
+  }
+  return { ...shape, hasFreeSpace: markFreeSpace(arena, kernel, field, shape, levels), levels };
 }
 
 /** Neighbouring rows and planes share their padding. Most of it is never written, and so takes no memory. */
-function layOut(
+function allocateLevel(arena: Arena, { width, height, rangeNodes }: Shape, index: number): LatticeLevel {
+  const stride = 2 ** index;
+  const padding = Math.ceil(rangeNodes / stride) + 16;
+  const [columns, rows] = [width / stride, Math.ceil(height / stride)];
+  const rowBytes = 2 * (columns + padding);
+  const planeBytes = rowBytes * (rows + padding);
+  let planes = 1;
+  const tables = POOLINGS[index].map(({ span, pitchBits }) => {
+    const firstPlane = planes;
+    planes += (stride >> pitchBits) ** 2;
+    return { span, pitchBits, firstPlane };
+  });
+  const origin = arena.allocate(planes * planeBytes + (padding + 2) * rowBytes) + (padding + 1) * rowBytes;
+  const blocksPerRow = Math.ceil(columns / 8);
+  const free = arena.allocate(4 * blocksPerRow * Math.ceil(rows / 4));
+  return { origin, rowBytes, planeBytes, tables, free, blocksPerRow };
+}
+
+/** The address of a byte for each leaf. */
+function creditNodes(arena: Arena, kernel: GridBuildKernel, field: GridField, shape: Shape): number {
+  const { width, height, pitchCells } = shape;
+  const { full, none } = CREDIT_NODES;
+  const credits = arena.array(Uint8Array, field.reachCells ** 2 + 1);
+  for (let nearness = 1; nearness < credits.length; nearness++) {
+    const share = (none - Math.sqrt(field.reachCells ** 2 - nearness) / pitchCells) / (none - full);
+    credits[nearness] = Math.round(kernel.FULL_CREDIT.value * clamp(share, 0, 1));
+  }
+  const nodes = arena.allocate(width * (height + MARGIN_NODES));
+  for (let y = 0; y < field.height; y += pitchCells) {
+    const row = nodes + (MARGIN_NODES + y / pitchCells) * width + MARGIN_NODES;
+    kernel.creditRow(field.nearness + y * field.width, field.width, pitchCells, credits.byteOffset, row);
+  }
+  return nodes;
+}
+
+/** Returns whether there is any. */
+function markFreeSpace(
   arena: Arena,
   kernel: GridBuildKernel,
-  { width, height, rangeNodes }: Shape,
-  nodes: number,
-  stride: number,
-  pitch: number,
-): Pick<LatticeLevel, 'table' | 'rowBytes' | 'planeBytes'> {
-  const phases = stride / pitch;
-  const padding = Math.ceil(rangeNodes / stride) + 8;
-  const [columns, rows] = [width / stride, Math.ceil(height / stride)];
-  const rowBytes = 4 * (columns + padding);
-  const planeBytes = rowBytes * (rows + padding);
-  const table = arena.allocate(phases ** 2 * planeBytes + (padding + 2) * rowBytes) + (padding + 1) * rowBytes;
-  for (let plane = 0; plane < phases ** 2; plane++) {
-    const first = nodes + pitch * (Math.floor(plane / phases) * width + (plane % phases));
-    // The three rows before the first still hold some of it in their words. The source's last row is all zero.
-    for (let row = rows - 1; row >= -3; row--) {
-      const source = row < 0 ? nodes + height * width : first + row * stride * width;
-      kernel.interleaveRow(source, stride, columns, table + plane * planeBytes + row * rowBytes, rowBytes);
-    }
+  field: GridField,
+  { width, height, pitchCells }: Shape,
+  levels: readonly LatticeLevel[],
+): boolean {
+  const [columns, rows] = [width / SQUARE_LEAVES, Math.ceil(height / SQUARE_LEAVES)];
+  const squares = arena.array(Uint8Array, columns * rows);
+  const firstCell = MARGIN_NODES * pitchCells + (pitchCells >> 1);
+  const squareCells = SQUARE_LEAVES * pitchCells;
+  for (let y = 0; y < field.height; y++) {
+    const row = squares.byteOffset + columns * Math.floor((firstCell + y) / squareCells);
+    kernel.markFreeRow(field.classes + y * field.width, field.width, row, firstCell, squareCells);
   }
-  return { table, rowBytes, planeBytes };
+  levels.forEach(({ free, blocksPerRow }, index) => {
+    for (let row = 0; row < rows; row++) {
+      const y = SQUARE_LEAVES * row;
+      kernel.openLanes(
+        squares.byteOffset + row * columns,
+        columns,
+        y,
+        index,
+        free + 4 * blocksPerRow * (y >> (index + 2)),
+      );
+    }
+  });
+  return squares.includes(1);
 }

@@ -90,9 +90,7 @@ export class GridMatcher implements MapMatcher {
   }
 
   private searchWindow(window: FieldWindow, scoreToBeat: number): PlanarPose[] {
-    const { box, angleCount } = this.space;
-    const leaves = (box.highX - box.lowX + 1) * (box.highY - box.lowY + 1) * angleCount;
-    if (leaves <= MAX_CORRELATIVE_LEAVES) return [correlate(this.space, window)];
+    if (this.space.leafCount <= MAX_CORRELATIVE_LEAVES) return [correlate(this.space, window)];
     const { places } = this.placeSearch.search({ leastScore: 0.85 * scoreToBeat, runnerUp: false }, TRACK_BUDGET);
     return places
       .toSorted((a, b) => merit(b, window) - merit(a, window))

@@ -1,11 +1,14 @@
 // The grid's SIMD kernels against plain loops, and its searches against exhaustive ones.
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { fromPlanar } from '../../dist/geometry/pose.js';
 import { Random } from '../../dist/geometry/random.js';
+import { clamp } from '../../dist/geometry/scalars.js';
 import { Arena } from '../../dist/kernels/arena.js';
 import { prepareGrid } from '../../dist/map/grid-map.js';
 import { BranchAndBound } from '../../dist/matching/grid/branch-and-bound.js';
 import { correlate, EDGE_PENALTY } from '../../dist/matching/grid/correlative.js';
+import { Evidence } from '../../dist/matching/grid/evidence.js';
 import { FieldScan } from '../../dist/matching/grid/field-scan.js';
 import { Refinement } from '../../dist/matching/grid/refinement.js';
 import { SearchSpace } from '../../dist/matching/grid/search-space.js';
@@ -13,6 +16,8 @@ import { assertClose } from '../support/assertions.js';
 import { seeded } from '../support/environment.js';
 import { sum } from '../support/figures.js';
 import { circle, furnishedHall, gridOf, scanOf } from '../support/floor-plans.js';
+
+const FULL_CREDIT = 7;
 
 const times = (count, make) => Array.from({ length: count }, (_, i) => make(i));
 const forSeeds = (runs, check) =>
@@ -52,30 +57,35 @@ function surfacesOf({ grid: { width, height, cells, cellMetres }, field }) {
     .map(([x, y]) => [x + margin, y + margin]);
 }
 
-/** A leaf's nearness, read from its own byte and with no padding to rely on. */
+/** A leaf's credit, read from its own four bits and with no padding to rely on. */
 function nodeReader({ lattice: { width, height, levels }, scan }) {
-  const bytes = scan.arena.view(Uint8Array, levels[0].table, height * levels[0].rowBytes);
-  return (x, y) => (x < 0 || y < 0 || x >= width || y >= height ? 0 : bytes[y * levels[0].rowBytes + 4 * x]);
+  const [{ origin, rowBytes, planeBytes, tables }] = levels;
+  const bytes = scan.arena.view(Uint8Array, origin + tables[0].firstPlane * planeBytes, height * rowBytes);
+  return (x, y) => (x < 0 || y < 0 || x >= width || y >= height ? 0 : bytes[y * rowBytes + 2 * x] & 15);
+}
+
+/** Gives the cost of the first `count` points at any x and y, for one angle. */
+function costsAt(testCase, space, angle, count) {
+  const nodeAt = nodeReader(testCase);
+  const { xs, ys } = space;
+  const { fround } = Math;
+  const [c, s] = [Math.cos, Math.sin].map((f) => fround(f(space.firstYaw + angle * space.yawStep)));
+  const dx = times(count, (i) => Math.round(fround(fround(c * xs[i]) - fround(s * ys[i]))));
+  const dy = times(count, (i) => Math.round(fround(fround(s * xs[i]) + fround(c * ys[i]))));
+  return (x, y) => {
+    let cost = 0;
+    for (let i = 0; i < count; i++) cost += FULL_CREDIT - nodeAt(x + dx[i], y + dy[i]);
+    return cost;
+  };
 }
 
 /** Calls `visit(cost, x, y, angle)` for every leaf that the space covers. */
 function forEachLeaf(testCase, space, visit) {
-  const nodeAt = nodeReader(testCase);
-  const { box, xs, ys, wanted } = space;
-  const missCost = space.kernel.MISS_COST.value;
-  const count = space.worstCost / missCost;
-  const { fround } = Math;
+  const { box } = space;
   for (let angle = 0; angle < space.angleCount; angle++) {
-    const [c, s] = [Math.cos, Math.sin].map((f) => fround(f(space.firstYaw + angle * space.yawStep)));
-    const dx = times(count, (i) => Math.round(fround(fround(c * xs[i]) - fround(s * ys[i]))));
-    const dy = times(count, (i) => Math.round(fround(fround(s * xs[i]) + fround(c * ys[i]))));
+    const costAt = costsAt(testCase, space, angle, space.worstCost / FULL_CREDIT);
     for (let y = box.lowY; y <= box.highY; y++) {
-      for (let x = box.lowX; x <= box.highX; x++) {
-        let cost = 0;
-        for (let i = 0; i < count; i++)
-          cost += Math.min(missCost, Math.max(0, wanted[i] - nodeAt(x + dx[i], y + dy[i])));
-        visit(cost, x, y, angle);
-      }
+      for (let x = box.lowX; x <= box.highX; x++) visit(costAt(x, y), x, y, angle);
     }
   }
 }
@@ -96,29 +106,16 @@ describe('a prepared grid', () => {
     });
   });
 
-  it('holds the chamfer distance to the nearest surface at every leaf', () => {
-    forSeeds(4, (random) => {
-      const testCase = randomCase(random, { size: 40 });
+  it('holds at every leaf the credit for its distance to the nearest surface', () => {
+    forSeeds(8, (random) => {
+      const testCase = randomCase(random, { cellMetres: random.uniform(0.02, 0.06), size: 40 });
       const { width, height, pitchCells, marginNodes } = testCase.lattice;
-      const seeds = surfacesOf(testCase).flatMap(([x, y]) =>
-        times(4, (corner) => {
-          const [column, row] = [Math.floor(x / pitchCells) + (corner & 1), Math.floor(y / pitchCells) + (corner >> 1)];
-          return [
-            column + marginNodes,
-            row + marginNodes,
-            5 * Math.hypot(column - x / pitchCells, row - y / pitchCells),
-          ];
-        }),
-      );
+      const surfaces = surfacesOf(testCase).map((cell) => cell.map((value) => value / pitchCells + marginNodes));
       const nodeAt = nodeReader(testCase);
-      for (let i = 0; i < width * height; i += 3) {
+      for (let i = 0; i < width * height; i++) {
         const [x, y] = [i % width, Math.floor(i / width)];
-        let distance = 160;
-        for (const seed of seeds) {
-          const [dx, dy] = [Math.abs(x - seed[0]), Math.abs(y - seed[1])];
-          distance = Math.min(distance, seed[2] + 5 * Math.max(dx, dy) + 2 * Math.min(dx, dy));
-        }
-        assertClose(nodeAt(x, y), 160 - distance, 0.5);
+        const squared = surfaces.reduce((least, at) => Math.min(least, (x - at[0]) ** 2 + (y - at[1]) ** 2), Infinity);
+        assertClose(nodeAt(x, y), FULL_CREDIT * clamp((2 - Math.sqrt(squared)) / 1.4, 0, 1), 0.5 + 1e-9);
       }
     });
   });
@@ -184,14 +181,16 @@ describe('a scan on the field', () => {
     forSeeds(40, (random) => {
       const testCase = randomCase(random, { pointCount: 36, range: 1.5 });
       const { scan, pose } = testCase;
-      const refinement = new Refinement(scan);
       const plainCost = (at) => sum(samples(testCase, at).map(({ squared }) => (9 * squared) / (9 + squared)));
-      const { cost, gradient } = refinement.linearize(pose, pose, 3, scan.count);
+      const sums = scan.arena.array(Float32Array, 10);
+      scan.place(pose);
+      scan.kernel.linearize(9, sums.byteOffset);
+      const [cost, ...gradient] = sums;
       // Spare lanes are misses.
       assertClose(cost, plainCost(pose) + ((-scan.count & 3) * 9 * 49) / (9 + 49), 2e-3);
       ['x', 'y', 'yaw'].forEach((axis, i) => {
         const [ahead, behind] = [1e-6, -1e-6].map((step) => plainCost({ ...pose, [axis]: pose[axis] + step }));
-        assertClose(2 * gradient[i], (ahead - behind) / 2e-6, axis === 'yaw' ? 0.05 : 2e-3, axis);
+        assertClose(gradient[i], (ahead - behind) / 2e-6, axis === 'yaw' ? 0.05 : 2e-3, axis);
       });
     });
   });
@@ -202,7 +201,7 @@ describe('a scan on the field', () => {
       const { scan, pose, field } = testCase;
       const facings = scan.arena.view(Uint8Array, field.facings, field.width * field.height);
       const refinement = new Refinement(scan);
-      const expected = refinement.linearize(pose, pose, 3, 0).hessian;
+      const expected = [0.05, 0, 0, 0, 0.05, 0, 0, 0, 0.05 * scan.typicalRange ** 2];
       for (const { armX, armY, cell, squared } of samples(testCase, pose)) {
         if (squared >= 48) continue;
         const angles = facings[cell] ? [(Math.PI * (facings[cell] - 1)) / scan.kernel.FACINGS.value] : [0, Math.PI / 2];
@@ -212,19 +211,39 @@ describe('a scan on the field', () => {
             expected[i] += ((9 / (9 + squared)) ** 3 * row[i % 3] * row[Math.floor(i / 3)]) / angles.length;
         }
       }
-      const { hessian } = refinement.linearize(pose, pose, 3, scan.count);
+      scan.place(pose);
+      const hessian = refinement.hessian(3);
       expected.forEach((value, i) => assertClose(hessian[i], value, 2e-3 + 1e-4 * Math.abs(value)));
     });
+  });
+
+  it('is screened out exactly when tracing every beam finds more patches crossed', () => {
+    const { walls, randomPose } = furnishedHall(1);
+    const { memory, field } = prepareGrid(gridOf(walls));
+    const scan = new FieldScan(new Arena(memory), field);
+    const evidence = new Evidence(scan, new Refinement(scan));
+    for (let trial = 0; trial < 40; trial++) {
+      scan.load(scanOf(walls, randomPose()));
+      const pose = scan.toField(fromPlanar(randomPose()));
+      const { throughSurface } = evidence.assess(pose).fit;
+      const halfPatch = 0.5 / scan.patchCount;
+      assert.equal(evidence.crossesMore(pose, throughSurface + halfPatch, 0), false);
+      assert.equal(evidence.crossesMore(pose, throughSurface - halfPatch, 0), true);
+    }
   });
 });
 
 describe('searching the lattice', () => {
-  function randomSearch(random, maxCells, maxRadians) {
+  function randomSearch(random, maxCells, maxRadians, mostPoints = 70) {
     const testCase = randomCase(random, {
       size: 120,
-      pointCount: Math.floor(random.uniform(1, 40)),
+      pointCount: Math.floor(random.uniform(1, mostPoints)),
       range: 6 * random.uniform(0.3, 1) ** 2,
     });
+    // A few far points sweep further than the narrow tables reach, or any.
+    const nearShare = random.uniform() < 0.5 ? 1 : random.uniform(0.02, 0.3);
+    const points = testCase.points.map((value, i) => (i < 6 ? value : nearShare * value));
+    testCase.scan.load({ points, sensorPosition: [0, 0, 0] });
     const space = new SearchSpace(testCase.scan, testCase.lattice);
     const window = {
       centre: testCase.pose,
@@ -235,30 +254,70 @@ describe('searching the lattice', () => {
     return { testCase, space, window };
   }
 
-  it('by branch and bound returns the score of an exhaustive search, and of each block of leaves above the floor', () => {
+  /** Holds the tree to the leaves that `isSought`. */
+  function assertExhaustive(testCase, space, isSought) {
+    const cubeOf = (x, y, angle) => (x >> 2) + 1000 * (y >> 2) + 1e6 * (angle >> 2);
+    const costs = new Map();
+    let least = Infinity;
+    forEachLeaf(testCase, space, (cost, ...leaf) => {
+      if (!isSought(...leaf)) return;
+      least = Math.min(least, cost);
+      if (!(costs.get(cubeOf(...leaf)) <= cost)) costs.set(cubeOf(...leaf), cost);
+    });
+    const ceiling = Math.min(space.worstCost, least + 10);
+    const floor = 1 - (ceiling + 0.5) / space.worstCost;
+    const best = 1 - least / space.worstCost;
+    const tree = new BranchAndBound(space);
+    tree.start(floor);
+    do assert.ok(tree.bound() >= best);
+    while (tree.expand(floor, 20) > 0);
+    assert.equal(tree.leafScore(), best);
+    const found = new Map();
+    for (let score; (score = tree.leafScore()) >= 0;) {
+      tree.takeLeaf();
+      if (!found.has(cubeOf(...space.leaf)))
+        found.set(cubeOf(...space.leaf), Math.round((1 - score) * space.worstCost));
+    }
+    assert.deepEqual(found, new Map([...costs].filter(([, cost]) => cost <= ceiling)));
+  }
+
+  it('by branch and bound returns the score of an exhaustive search, and of each cube of leaves above the floor', () => {
     forSeeds(40, (random) => {
       const { testCase, space } = randomSearch(random, 40, 4);
-      const blockOf = (x, y, angle) => (x >> 2) + 1000 * (y >> 2) + 1e6 * (angle >> 2);
-      const costs = new Map();
-      let least = Infinity;
-      forEachLeaf(testCase, space, (cost, ...leaf) => {
-        least = Math.min(least, cost);
-        if (!(costs.get(blockOf(...leaf)) <= cost)) costs.set(blockOf(...leaf), cost);
+      assertExhaustive(testCase, space, () => true);
+    });
+  });
+
+  it('by branch and bound seeks the sensor in every square of leaves that holds a free cell, and in no other', () => {
+    forSeeds(4, (random) => {
+      const { testCase, space } = randomSearch(random, 0, 0, 20);
+      const { width, cells } = testCase.grid;
+      const squareOf = (x, y) => (x >> 2) + 1000 * (y >> 2);
+      const toLeaf = (cell) => Math.round(space.toNodes(cell + Math.round(0.5 - testCase.field.mapFromField.x / 0.05)));
+      const free = new Set();
+      cells.forEach((cell, i) => {
+        if (cell >= 0 && cell < 65) free.add(squareOf(toLeaf(i % width), toLeaf(Math.floor(i / width))));
       });
-      const ceiling = Math.min(space.worstCost, least + 10);
-      const floor = 1 - (ceiling + 0.5) / space.worstCost;
-      const best = 1 - least / space.worstCost;
-      const tree = new BranchAndBound(space);
-      tree.start(floor);
-      do assert.ok(tree.bound() >= best);
-      while (tree.expand(floor, 20) > 0);
-      assert.equal(tree.leafScore(), best);
-      const found = new Map();
-      for (let score; (score = tree.leafScore()) >= 0;) {
-        tree.takeLeaf();
-        found.set(blockOf(...space.leaf), Math.round((1 - score) * space.worstCost));
-      }
-      assert.deepEqual(found, new Map([...costs].filter(([, cost]) => cost <= ceiling)));
+      space.cover({ centre: testCase.pose, cells: 200, radians: 0.3 }, true);
+      assertExhaustive(testCase, space, (x, y) => free.has(squareOf(x, y)));
+    });
+  });
+
+  it('steps from a leaf to the neighbour in the window that a plain loop over all the points ranks first', () => {
+    forSeeds(60, (random) => {
+      const { testCase, space, window } = randomSearch(random, 6, 0.2, 250);
+      correlate(space, window);
+      const [from, { count }] = [[...space.leaf], testCase.scan];
+      const scoreAt = (x, y, angle) => 1 - costsAt(testCase, space, angle, count)(x, y) / (FULL_CREDIT * count);
+      const isNeighbour = (...leaf) => leaf.every((value, i) => Math.abs(value - from[i]) <= 1);
+      let best = 0;
+      forEachLeaf(
+        testCase,
+        space,
+        (_, ...leaf) => (best = Math.max(best, isNeighbour(...leaf) ? scoreAt(...leaf) : 0)),
+      );
+      assert.equal(space.stepToBest(), best);
+      assert.ok(isNeighbour(...space.leaf) && scoreAt(...space.leaf) === best);
     });
   });
 

@@ -8,8 +8,5 @@ export const SURFACE: i32 = 4;
 /** Facing 0 is a post or clutter. Facings 1 to FACINGS are walls whose normals divide a half turn evenly. */
 export const FACINGS: i32 = 240;
 
-/** The lattice's chamfer metric: the lengths of a straight and of a diagonal step. */
-export const STRAIGHT: i32 = 5;
-export const DIAGONAL: i32 = 7;
-/** The lattice holds this less the distance to a surface, so that memory never written reads as far from any. */
-export const NEARNESS: i32 = 160;
+/** What a point on a surface earns on the lattice. Two of them must fit in four bits. */
+export const FULL_CREDIT: i32 = 7;

@@ -10,37 +10,37 @@ const KEPT_LEAVES = 25_000;
 const MAX_BUCKETS = 1024;
 
 export class BranchAndBound {
-  /** How many nodes the top level has, open or not. */
-  rootCount = 0;
   /** Nodes that cost more than this were given up for want of room. */
   private affordable = Infinity;
   private readonly top: number;
   private readonly queues: number;
+  private readonly cubes: number;
   private readonly entries: number;
   private readonly entryCount: number;
 
   constructor(private readonly space: SearchSpace) {
-    const { levels, height } = space.lattice;
-    this.top = levels.length - 1;
-    const topBlocks = levels[this.top].blocksPerRow * Math.ceil(height / 4 ** levels.length);
-    this.entryCount = (topBlocks * MAX_ANGLES) / 4 ** this.top + SPARE_ENTRIES;
-    this.entries = space.scan.arena.allocate(this.entryCount * space.kernel.ENTRY_BYTES.value);
-    this.queues = space.scan.arena.allocate(4 * (MAX_BUCKETS + 1) * levels.length);
+    const { lattice, kernel, scan } = space;
+    this.top = lattice.levels.length - 1;
+    const topBlocks = lattice.levels[this.top].blocksPerRow * Math.ceil(lattice.height / 2 ** (this.top + 2));
+    this.entryCount = (topBlocks * MAX_ANGLES) / 2 ** (this.top - 1) + SPARE_ENTRIES;
+    this.entries = scan.arena.allocate(this.entryCount * kernel.ENTRY_BYTES.value);
+    this.queues = scan.arena.allocate(8 * (MAX_BUCKETS + 1));
+    this.cubes = scan.arena.allocate(kernel.CUBE_BYTES.value);
   }
 
   /** Starts on what the space covers, for leaves that score `floor` or more. */
   start(floor: number): void {
-    const { kernel, wanted, box, worstCost, angleCount } = this.space;
+    const { kernel, box, worstCost } = this.space;
+    const { top } = this;
     this.affordable = Infinity;
-    for (let level = 1; level <= this.top; level++) kernel.mergeProbes(level, wanted.byteOffset);
-    kernel.useQueues(this.queues, worstCost + 1, this.top, this.entries, this.entryCount);
-    const blockBits = 2 * this.top + 2;
-    for (let row = box.lowY >> blockBits; row <= box.highY >> blockBits; row++)
-      kernel.seedRow(row, this.ceiling(floor));
-    this.rootCount = ((box.highX - box.lowX + 1) * (box.highY - box.lowY + 1) * angleCount) / 64 ** this.top;
+    for (let level = 1; level <= top; level++) kernel.aimProbes(level);
+    kernel.useQueues(this.queues, worstCost + 1, this.entries, this.entryCount);
+    kernel.useCubes(this.cubes);
+    for (let row = box.lowY >> (top + 2); row <= box.highY >> (top + 2); row++)
+      kernel.seedRow(top, row, this.ceiling(floor));
   }
 
-  /** Expands about `limit` nodes and returns how many: 0 when it can't go on. The floor may only rise. */
+  /** Scores about `limit` blocks and returns how many: 0 when it can't go on. The floor may only rise. */
   expand(floor: number, limit: number): number {
     const { kernel } = this.space;
     if (kernel.isCrowded(KEPT_LEAVES)) {
@@ -52,14 +52,17 @@ export class BranchAndBound {
 
   /** The score of the best leaf found and not yet taken; negative if there is none. */
   leafScore(): number {
-    return this.scoreAt(0);
+    return this.scoreOf(this.space.kernel.leafCost());
+  }
+
+  /** No leaf that is still to be found scores above this; negative if there is none. */
+  openScore(): number {
+    return this.scoreOf(this.space.kernel.blockCost());
   }
 
   /** No leaf that reaches the floor and is not yet taken scores above this; negative if there is none. */
   bound(): number {
-    let bound = 1 - (this.affordable + 1) / this.space.worstCost;
-    for (let level = 0; level <= this.top; level++) bound = Math.max(bound, this.scoreAt(level));
-    return bound;
+    return Math.max(this.scoreOf(this.affordable + 1), this.openScore(), this.leafScore());
   }
 
   takeLeaf(): PlanarPose {
@@ -67,8 +70,8 @@ export class BranchAndBound {
     return this.space.leafPose();
   }
 
-  private scoreAt(level: number): number {
-    return 1 - this.space.kernel.bestCost(level) / this.space.worstCost;
+  private scoreOf(cost: number): number {
+    return 1 - cost / this.space.worstCost;
   }
 
   private ceiling(floor: number): number {

@@ -56,11 +56,12 @@ export class Evidence {
   }
 
   assess(pose: PlanarPose): Assessment {
-    const { kernel, count, field } = this.scan;
+    const { kernel, count, patchCount, field } = this.scan;
     const { sums } = this;
-    // This also places the scan for what follows.
-    const { hessian } = this.refinement.linearize(pose, pose, field.grainCells, count);
-    const throughSurface = this.trace(0);
+    this.scan.place(pose);
+    const hessian = this.refinement.hessian(field.grainCells);
+    const crossed = kernel.traceBeams(CLEAR_GRAINS * field.grainCells, PATCH_METRES / field.cellMetres);
+    const throughSurface = Math.min(1, crossed / Math.max(1, patchCount));
     kernel.gatherEvidence(ON_SURFACE_GRAINS * field.grainCells, sums.byteOffset);
     const share = 1 / Math.max(1, count);
     const chanceSupport = CHANCE_SUPPORT * Math.sqrt(Math.max(0, count - sums[0] - sums[1]));
@@ -80,16 +81,15 @@ export class Evidence {
     return { pose, fit, score: Math.max(0, sums[2] * share - THROUGH_PENALTY * throughSurface), constraints, unburied };
   }
 
-  /** The share of patches in which the first `points` go through a wall even if the pose is `errorCells` off. */
-  throughShare(pose: PlanarPose, points: number, errorCells: number): number {
-    this.scan.place(pose, points);
-    return this.trace(errorCells);
-  }
-
-  private trace(errorCells: number): number {
-    const { kernel, field, patchCount } = this.scan;
-    const crossed = kernel.traceBeams(CLEAR_GRAINS * field.grainCells + errorCells, PATCH_METRES / field.cellMetres);
-    return Math.min(1, crossed / Math.max(1, patchCount));
+  /** Whether beams go through walls in over a `share` of the patches, even if the pose is `errorCells` off. */
+  crossesMore({ x, y, yaw }: PlanarPose, share: number, errorCells: number): boolean {
+    if (share >= 1) return false;
+    const { kernel, count, patchCount, field } = this.scan;
+    const clear = CLEAR_GRAINS * field.grainCells + errorCells;
+    const most = Math.floor(share * patchCount);
+    return (
+      kernel.screenBeams(count, x, y, Math.cos(yaw), Math.sin(yaw), clear, PATCH_METRES / field.cellMetres, most) > most
+    );
   }
 
   /** The Hessian's principal translations, and the turn about the point where turning is independent of them. */

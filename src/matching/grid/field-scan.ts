@@ -136,11 +136,9 @@ export class FieldScan {
     );
   }
 
-  /** Lays the first `points`, a multiple of 4, on the field for the kernel to work on. Returns how many there are. */
-  place({ x, y, yaw }: PlanarPose, points = this.count): number {
-    const count = Math.min(points, this.count);
-    this.kernel.place(count, x, y, Math.cos(yaw), Math.sin(yaw));
-    return count;
+  /** Lays the points on the field for the kernel to work on. */
+  place({ x, y, yaw }: PlanarPose): void {
+    this.kernel.place(this.count, x, y, Math.cos(yaw), Math.sin(yaw));
   }
 
   /** About how far the points move between two poses. */

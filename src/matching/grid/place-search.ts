@@ -6,13 +6,12 @@ import { Places, type Wanted } from './places.js';
 import type { SearchSpace } from './search-space.js';
 
 const MAX_PLACES = 32;
-const SCREEN_POINTS = 64;
-/** A place's score differs by up to this much with where its refinement starts, and twice that before refinement. */
+/** A place's score differs by up to this much with where its refinement starts. */
 const SCORE_SPREAD = 0.02;
-const FIRST_BATCH = 128;
-const LARGEST_BATCH = 4096;
-/** With no deadline, a search may expand the larger of these. */
-const NODES = { least: 300_000, perRoot: 4 };
+const FIRST_BATCH = 256;
+const LARGEST_BATCH = 8192;
+/** With no deadline, a search may score the larger of these numbers of blocks. */
+const BLOCKS = { least: 1_000_000, perLeaf: 1 / 256 };
 
 /** How many leaves a search may look at, and how many of those it may refine. */
 export interface Budget {
@@ -27,7 +26,6 @@ export interface PlaceResult extends Omit<SearchResult, 'matches'> {
 
 export class PlaceSearch {
   private readonly tree: BranchAndBound;
-  private leavesTaken = 0;
 
   constructor(
     private readonly space: SearchSpace,
@@ -38,29 +36,28 @@ export class PlaceSearch {
 
   /** Searches what the space covers. */
   search(wanted: Wanted, { leaves, refinements, deadlineMs }: Budget): PlaceResult {
-    const { tree } = this;
+    const { tree, space } = this;
     const deadline = performance.now() + (deadlineMs ?? Infinity);
     const places = new Places(wanted, this.space.scan.field.cellMetres);
-    const hasBudget = (share: number): boolean =>
-      this.leavesTaken < share * leaves && places.starts.length < share * refinements;
-    this.leavesTaken = 0;
+    const mostBlocks = deadlineMs === undefined ? Math.max(BLOCKS.least, BLOCKS.perLeaf * space.leafCount) : Infinity;
     tree.start(places.floor);
-    const nodeBudget = deadlineMs === undefined ? Math.max(NODES.least, NODES.perRoot * tree.rootCount) : Infinity;
 
     let nodesExpanded = 0;
+    let canExpand = true;
     let bestLeafScore = 0;
-    for (let expanded = 1; expanded > 0 && nodesExpanded < nodeBudget;) {
-      expanded = tree.expand(places.floor, Math.min(LARGEST_BATCH, FIRST_BATCH + (nodesExpanded >> 3)));
-      nodesExpanded += expanded;
-      // Each good place raises the floor for all that follows.
+    for (let leavesTaken = 0; leavesTaken < leaves && places.starts.length < refinements;) {
       const leafScore = tree.leafScore();
-      if (leafScore >= places.floor && hasBudget(leafScore > bestLeafScore ? 1 : 0.5)) this.tryLeaf(places);
-      bestLeafScore = Math.max(bestLeafScore, leafScore);
-      if (performance.now() > deadline) break;
-    }
-    while (tree.leafScore() >= places.floor && hasBudget(1)) {
-      if (places.ranked[MAX_PLACES - 1]?.score >= places.floor && tree.leafScore() <= places.bestScore) break;
-      this.tryLeaf(places);
+      // Leaves go best first. But the best so far doesn't wait, since a good place raises the floor for all that follows.
+      if (leafScore >= places.floor && (!canExpand || leafScore > bestLeafScore || leafScore >= tree.openScore())) {
+        if (places.ranked[MAX_PLACES - 1]?.score >= places.floor && tree.bound() <= places.bestScore) break;
+        bestLeafScore = Math.max(bestLeafScore, leafScore);
+        leavesTaken++;
+        this.tryLeaf(places);
+      } else if (canExpand) {
+        const scored = tree.expand(places.floor, Math.min(LARGEST_BATCH, FIRST_BATCH + (nodesExpanded >> 3)));
+        nodesExpanded += scored;
+        canExpand = scored > 0 && nodesExpanded < mostBlocks;
+      } else break;
       if (performance.now() > deadline) break;
     }
 
@@ -76,13 +73,13 @@ export class PlaceSearch {
   }
 
   private tryLeaf(places: Places): void {
-    const leafScore = this.tree.leafScore();
-    const leaf = this.tree.takeLeaf();
-    this.leavesTaken++;
+    const { tree, space, evidence } = this;
+    const leaf = tree.takeLeaf();
     if (places.hasTried(leaf)) return;
+    const spareScore = space.stepToBest() + SCORE_SPREAD - places.floor;
+    if (spareScore < 0) return;
     // Most false leaves lie among clutter, behind walls. A few beams show that for far less than a refinement.
-    const through = this.evidence.throughShare(leaf, SCREEN_POINTS, this.space.lattice.pitchCells / 2);
-    if (leafScore - THROUGH_PENALTY * through >= places.floor - 2 * SCORE_SPREAD)
-      places.add(leaf, this.evidence.assessBestNear(leaf));
+    if (evidence.crossesMore(space.leafPose(), spareScore / THROUGH_PENALTY, space.lattice.pitchCells / 2)) return;
+    places.add(leaf, evidence.assessBestNear(leaf));
   }
 }

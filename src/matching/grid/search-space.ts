@@ -4,52 +4,46 @@ import { type GridSearchKernel, loadGridSearchKernel } from '../../kernels/grid.
 import type { GridLattice } from '../../map/grid-lattice.js';
 import { type FieldScan, type FieldWindow } from './field-scan.js';
 
-/** The sample of the scan that is searched with. A multiple of 16. */
-const SEARCH_POINTS = 64;
 export const MAX_ANGLES = 2048;
 /** One step of heading moves a point at the typical range by this many nodes. */
 const STEP_NODES = 1;
-/** How far from a surface a point still costs nothing, in nodes: its own error, and the rounding to a leaf. */
-const FREE_NODES = 0.6;
-const LEVEL_RECORD_BYTES = 64;
 
 export class SearchSpace {
   readonly kernel: GridSearchKernel;
   /** Where a kernel writes a leaf's x, y and angle. */
   readonly leaf: Int32Array;
-  /** The sample, in nodes, and the nearness from which each point costs nothing. */
+  /** The points within the lattice's range, in nodes. The first of them are the sample that is searched with. */
   readonly xs: Float32Array;
   readonly ys: Float32Array;
-  readonly wanted: Int32Array;
   /** The leaves' bounds, inclusive. */
   box = { lowX: 0, lowY: 0, highX: 0, highY: 0 };
   firstYaw = 0;
   yawStep = 0;
   angleCount = 0;
-  /** The cost of a leaf at which every point misses. */
+  /** The cost of a leaf at which every point of the sample misses. */
   worstCost = 0;
-  private readonly missCost: number;
-  private readonly nearness: number;
-  private readonly perNode: number;
+  private readonly fullCredit: number;
+  private readonly samplePoints: number;
 
   constructor(
     readonly scan: FieldScan,
     readonly lattice: GridLattice,
   ) {
     const { arena } = scan;
-    this.kernel = loadGridSearchKernel(arena);
-    this.missCost = this.kernel.MISS_COST.value;
-    this.nearness = this.kernel.NEARNESS.value;
-    this.perNode = this.kernel.STRAIGHT.value;
+    const kernel = (this.kernel = loadGridSearchKernel(arena));
+    this.fullCredit = kernel.FULL_CREDIT.value;
+    this.samplePoints = kernel.SAMPLE_POINTS.value;
     this.leaf = arena.array(Int32Array, 4);
-    this.xs = arena.array(Float32Array, SEARCH_POINTS);
-    this.ys = arena.array(Float32Array, SEARCH_POINTS);
-    this.wanted = arena.array(Int32Array, SEARCH_POINTS);
-    const records = arena.allocate(LEVEL_RECORD_BYTES * lattice.levels.length);
-    lattice.levels.forEach(({ table, rowBytes, planeBytes, pitchBits, cover, free, blocksPerRow }, index) => {
-      this.kernel.useLevel(records, index, table, rowBytes, planeBytes, pitchBits, cover, free, blocksPerRow);
-      const probeCount = (SEARCH_POINTS * MAX_ANGLES) / 4 ** index;
-      this.kernel.useProbes(index, arena.allocate(this.kernel.PROBE_BYTES.value * probeCount), probeCount);
+    this.xs = arena.array(Float32Array, scan.xs.length);
+    this.ys = arena.array(Float32Array, scan.xs.length);
+    kernel.useScratch(arena.allocate(kernel.SCRATCH_BYTES.value));
+    const angles = arena.allocate(kernel.ANGLE_BYTES.value * MAX_ANGLES);
+    kernel.usePoints(this.xs.byteOffset, this.ys.byteOffset, angles, MAX_ANGLES);
+    const records = arena.allocate(kernel.LEVEL_BYTES.value * lattice.levels.length);
+    lattice.levels.forEach(({ origin, rowBytes, planeBytes, tables, free, blocksPerRow }, level) => {
+      kernel.useLevel(records, level, origin, rowBytes, planeBytes, free, blocksPerRow);
+      for (const { span, pitchBits, firstPlane } of tables) kernel.addTable(level, span, pitchBits, firstPlane);
+      kernel.useProbes(level, arena.allocate(kernel.PROBE_ROW_BYTES.value * MAX_ANGLES), MAX_ANGLES);
     });
   }
 
@@ -72,32 +66,27 @@ export class SearchSpace {
     this.angleCount = Math.min(wholeTurn, 1 + 2 * Math.round((window?.radians ?? Math.PI) / this.yawStep));
     this.firstYaw = (window?.centre.yaw ?? 0) - (this.angleCount >> 1) * this.yawStep;
 
-    const count = this.takeSample();
-    const { kernel, xs, ys, wanted, firstYaw, yawStep } = this;
-    this.worstCost = count * this.missCost;
-    kernel.useWindow(
-      lowX,
-      lowY,
-      highX,
-      highY,
-      this.angleCount,
-      16 * Math.ceil(count / 16),
-      onlyFreeSpace && hasFreeSpace,
-    );
-    kernel.aimProbes(
-      xs.byteOffset,
-      ys.byteOffset,
-      wanted.byteOffset,
-      Math.cos(firstYaw),
-      Math.sin(firstYaw),
-      Math.cos(yawStep),
-      Math.sin(yawStep),
-    );
+    const count = this.takePoints();
+    const { kernel, firstYaw, yawStep } = this;
+    this.worstCost = Math.min(count, this.samplePoints) * this.fullCredit;
+    kernel.useWindow(lowX, lowY, highX, highY, this.angleCount, onlyFreeSpace && hasFreeSpace);
+    kernel.turnSample(count, Math.cos(firstYaw), Math.sin(firstYaw), Math.cos(yawStep), Math.sin(yawStep));
+    kernel.aimProbes(0);
     return count > 0;
+  }
+
+  get leafCount(): number {
+    const { box } = this;
+    return (box.highX - box.lowX + 1) * (box.highY - box.lowY + 1) * this.angleCount;
   }
 
   toNodes(cells: number): number {
     return cells / this.lattice.pitchCells + this.lattice.marginNodes;
+  }
+
+  /** Moves the leaf that a kernel wrote last to its best neighbour by all the points, and returns their score there. */
+  stepToBest(): number {
+    return this.kernel.stepToBest(this.leaf.byteOffset);
   }
 
   /** The pose of the leaf that a kernel wrote last. */
@@ -110,23 +99,18 @@ export class SearchSpace {
     };
   }
 
-  /** Points beyond the tables' padding are left out. Spare places want nothing, and so cost nothing. */
-  private takeSample(): number {
+  /** Points beyond the tables' padding are left out. */
+  private takePoints(): number {
     const { xs, ys, count } = this.scan;
     const { pitchCells, rangeNodes } = this.lattice;
     let taken = 0;
-    for (let i = 0; i < count && taken < SEARCH_POINTS; i++) {
+    for (let i = 0; i < count; i++) {
       const x = xs[i] / pitchCells;
       const y = ys[i] / pitchCells;
-      const range = Math.sqrt(x * x + y * y);
-      if (range > rangeNodes) continue;
+      if (x * x + y * y > rangeNodes * rangeNodes) continue;
       this.xs[taken] = x;
-      this.ys[taken] = y;
-      // On average a heading is a quarter of a step from a leaf's.
-      this.wanted[taken++] =
-        this.nearness - Math.round(this.perNode * Math.max(FREE_NODES, (range * this.yawStep) / 4));
+      this.ys[taken++] = y;
     }
-    for (const array of [this.xs, this.ys, this.wanted]) array.fill(0, taken);
     return taken;
   }
 }

@@ -1,41 +1,9 @@
-// The search lattice: a long-range distance to the surfaces, and its pooled copies.
-import { DIAGONAL, FREE, NEARNESS, STRAIGHT } from '../grid-layout';
-import { surfaceBits } from './facing';
+// The search lattice: what a point earns at each node, its pooled copies, and where the sensor may be.
+import { FREE } from '../grid-layout';
 
-/**
- * Gives the four nodes round each surface cell their true distance. `nodes` is the node at the row's start, or below
- * it by `rise` cells.
- */
-export function seedRow(classes: usize, width: i32, nodes: usize, nodesPerRow: i32, pitch: i32, rise: i32): void {
-  for (let start = 0; start < width; start += 16) {
-    for (let bits = surfaceBits(classes + start); bits; bits &= bits - 1) {
-      const x = start + ctz(bits);
-      for (let corner = 0; corner < 4; corner++) {
-        const column = x / pitch + (corner & 1);
-        const dx = column * pitch - x;
-        const dy = (corner >> 1) * pitch - rise;
-        const distance = <i32>nearest<f32>((sqrt<f32>(<f32>(dx * dx + dy * dy)) * <f32>STRAIGHT) / <f32>pitch);
-        const at = nodes + (corner >> 1) * nodesPerRow + column;
-        store<u8>(at, max<i32>(load<u8>(at), NEARNESS - distance));
-      }
-    }
-  }
-}
-
-/** One row of a chamfer pass: from the row before it, then along itself in `direction`, 1 or -1. */
-export function spreadRow(row: usize, width: i32, direction: i32): void {
-  for (let at = row; at < row + width; at += 16) {
-    const before = at - direction * width;
-    const straight = i8x16.sub_sat_u(v128.load(before), i8x16.splat(<i8>STRAIGHT));
-    const corners = i8x16.max_u(v128.load(before - 1), v128.load(before + 1));
-    const diagonal = i8x16.sub_sat_u(corners, i8x16.splat(<i8>DIAGONAL));
-    v128.store(at, i8x16.max_u(v128.load(at), i8x16.max_u(straight, diagonal)));
-  }
-  let carried = 0;
-  for (let i = 0, at = direction > 0 ? row : row + width - 1; i < width; i++, at += direction) {
-    carried = max<i32>(carried - STRAIGHT, load<u8>(at));
-    store<u8>(at, carried);
-  }
+/** Gives each node of a row the credit for the nearness of its cell. `credits` has a byte for each nearness. */
+export function creditRow(nearness: usize, width: i32, pitch: i32, credits: usize, nodes: usize): void {
+  for (let x = 0; x < width; x += pitch) store<u8>(nodes++, load<u8>(credits + load<u8>(nearness + x)));
 }
 
 /** Each byte becomes the larger of itself and the one `shift` further on. */
@@ -43,23 +11,36 @@ export function poolWith(bytes: usize, count: i32, shift: i32): void {
   for (let at = bytes; at < bytes + count; at += 16) v128.store(at, i8x16.max_u(v128.load(at), v128.load(at + shift)));
 }
 
-/** Writes a row of words, each a source byte below the three lowest bytes of the word in the next row. */
+const LOW_TWELVES: u64 = ((<u64>0x0fff0fff) << 32) | 0x0fff0fff;
+
+/** Writes a row of 16-bit words, each a source's four bits below the lowest twelve of the word in the next row. */
 export function interleaveRow(source: usize, sourceStep: i32, count: i32, words: usize, rowBytes: i32): void {
-  for (let at = words; at < words + 4 * count; at += 4, source += sourceStep) {
-    const word = (load<u32>(at + rowBytes) << 8) | load<u8>(source);
-    if (word) store<u32>(at, word);
+  for (let at = words; at < words + 2 * count; at += 8, source += 4 * sourceStep) {
+    const near = (<u64>load<u8>(source)) | ((<u64>load<u8>(source + sourceStep)) << 16);
+    const far = (<u64>load<u8>(source + 2 * sourceStep)) | ((<u64>load<u8>(source + 3 * sourceStep)) << 16);
+    const four = ((load<u64>(at + rowBytes) & LOW_TWELVES) << 4) | near | (far << 32);
+    if (four) store<u64>(at, four);
   }
 }
 
-/**
- * Sets the lane of each node that holds a free cell of this row. `lanes` is the first node's; a node is `cells` wide.
- */
-export function markFreeRow(classes: usize, width: i32, lanes: usize, firstCell: i32, cells: i32): void {
-  for (let node = firstCell / cells; node * cells < firstCell + width; node++) {
-    if (load<u8>(lanes + 4 * node)) continue;
-    const end = min(width, (node + 1) * cells - firstCell);
-    let x = max(0, node * cells - firstCell);
+/** Sets the byte of each square that holds a free cell of this row. The row starts `firstCell` into the squares. */
+export function markFreeRow(classes: usize, width: i32, squares: usize, firstCell: i32, squareCells: i32): void {
+  for (let square = firstCell / squareCells; square * squareCells < firstCell + width; square++) {
+    if (load<u8>(squares + square)) continue;
+    const end = min(width, (square + 1) * squareCells - firstCell);
+    let x = max(0, square * squareCells - firstCell);
     while (x < end && !(load<u8>(classes + x) & FREE)) x++;
-    if (x < end) store<u8>(lanes + 4 * node, 255);
+    if (x < end) store<u8>(squares + square, 1);
+  }
+}
+
+/** Sets the lanes, in a level's row of blocks, that meet a marked square of 4 x 4 leaves. The squares start at leaf row `y`. */
+export function openLanes(squares: usize, count: i32, y: i32, level: i32, blocks: usize): void {
+  const lanes = (level === 0 ? 0x0f0f0f0f : level === 1 ? 0x0303 : 1) << (8 * ((y >> level) & 3));
+  for (let square = 0; square < count; square++) {
+    if (!load<u8>(squares + square)) continue;
+    const x = (4 * square) >> level;
+    const at = blocks + 4 * (x >> 3);
+    store<i32>(at, load<i32>(at) | (lanes << (x & 7)));
   }
 }

@@ -31,13 +31,17 @@ import {
   WALL,
   width,
   work,
+  xs,
+  ys,
 } from './field';
-import { placed, sensorCosine, sensorSine, sensorX, sensorY } from './placing';
+import { placed, placeSensor, sensorCosine, sensorSine, sensorX, sensorY } from './placing';
 
 /** A mapping run leaves no obstacle this thick. One that is may be a painted keep-out zone. */
 const SOLID_GRAINS: f32 = 10;
 /** Half the least width of a wall, as a share of the field's reach. Narrower things come and go, or let beams by. */
 const HALF_WALL_REACHES: f32 = 0.6;
+/** How many beams a screening traces at a time. */
+const SCREEN_BEAMS: i32 = 16;
 
 /** Whether there is a surface at both ends of a span about a point. */
 function wallSpans(x: f32, y: f32, halfX: f32, halfY: f32): bool {
@@ -89,12 +93,14 @@ function clip(beams: usize, along: v128, start: v128, size: i32): void {
   v128.store(beams, f32x4.min(v128.load(beams, END), f32x4.max(toLow, toHigh)), END);
 }
 
-function aimBeams(clear: f32): void {
+function aimBeams(from: i32, to: i32, clear: f32): void {
   const shortest = f32x4.splat(clear / (1 - FACING_ERROR));
   const c = f32x4.splat(sensorCosine);
   const s = f32x4.splat(sensorSine);
-  for (let i = 0; i < 4 * placed; i += 16) {
+  for (let i = 4 * from; i < 4 * to; i += 16) {
     const beams = work + i;
+    v128.store(beams, Lanes.cross(c, v128.load(xs + i), s, v128.load(ys + i)), ARM_X);
+    v128.store(beams, Lanes.dot(s, v128.load(xs + i), c, v128.load(ys + i)), ARM_Y);
     const ownX = v128.load(starts + i);
     const ownY = v128.load(starts + i, 4 * MAX_POINTS);
     const startX = Lanes.cross(c, ownX, s, ownY);
@@ -119,11 +125,35 @@ function aimBeams(clear: f32): void {
  * `patchCells` they cross their first wall: a door that has been opened is one change, however many beams pass it.
  */
 export function traceBeams(clear: f32, patchCells: f32): i32 {
-  aimBeams(clear);
   memory.fill(work + CROSSED, 0, 4 * CROSSED_SLOTS);
+  return traceSome(0, placed, clear, patchCells, placed);
+}
+
+/** The same count for the first `count` points at a pose, but it stops soon after it is over `most`. */
+export function screenBeams(
+  count: i32,
+  x: f32,
+  y: f32,
+  cosine: f32,
+  sine: f32,
+  clear: f32,
+  patchCells: f32,
+  most: i32,
+): i32 {
+  placeSensor(count, x, y, cosine, sine);
+  memory.fill(work + CROSSED, 0, 4 * CROSSED_SLOTS);
+  let patches = 0;
+  for (let from = 0; from < count && patches <= most; from += SCREEN_BEAMS)
+    patches += traceSome(from, min(count, from + SCREEN_BEAMS), clear, patchCells, most - patches);
+  return patches;
+}
+
+/** Returns how many patches the beams add. */
+function traceSome(from: i32, to: i32, clear: f32, patchCells: f32, most: i32): i32 {
+  aimBeams(from, to, clear);
   const first = work;
   let end = first;
-  for (let beam = first, last = work + 4 * placed; beam < last; beam += 4) {
+  for (let beam = first + 4 * from, last = first + 4 * to; beam < last; beam += 4) {
     store<usize>(end, beam, UNDER_WAY);
     end += (<usize>(load<f32>(beam, TRAVELLED) < load<f32>(beam, END))) << 2;
   }
@@ -132,7 +162,7 @@ export function traceBeams(clear: f32, patchCells: f32): i32 {
   const columns = width;
   const touching = reachSquared - 1;
   let patches = 0;
-  while (end > first) {
+  while (end > first && patches <= most) {
     let kept = first;
     for (let entry = first; entry < end; entry += 4) {
       const beam = load<usize>(entry, UNDER_WAY);

@@ -31,7 +31,9 @@ export const START_Y: usize = 15 * COLUMN;
 /** A hash set of the patches in which a beam has crossed a wall. */
 export const CROSSED: usize = 16 * COLUMN;
 export const CROSSED_SLOTS: i32 = 2 * MAX_POINTS;
-export const WORK_BYTES: usize = 18 * COLUMN;
+/** Room for two linearizations. */
+export const SUMS: usize = 18 * COLUMN;
+export const WORK_BYTES: usize = 19 * COLUMN;
 
 export const WALL: i32 = 1;
 export const SOLID: i32 = 2;

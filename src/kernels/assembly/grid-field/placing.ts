@@ -70,16 +70,21 @@ class Spline {
   }
 }
 
-/**
- * Places the first `count` points, for the functions that follow. A point outside reads the margin, which is all
- * misses.
- */
-export function place(count: i32, x: f32, y: f32, cosine: f32, sine: f32): void {
+/** Sets the sensor's pose, and how many of the points are in use. */
+export function placeSensor(count: i32, x: f32, y: f32, cosine: f32, sine: f32): void {
   sensorX = x;
   sensorY = y;
   sensorCosine = cosine;
   sensorSine = sine;
   placed = count;
+}
+
+/**
+ * Places the first `count` points, for the functions that follow. A point outside reads the margin, which is all
+ * misses.
+ */
+export function place(count: i32, x: f32, y: f32, cosine: f32, sine: f32): void {
+  placeSensor(count, x, y, cosine, sine);
   const c = f32x4.splat(cosine);
   const s = f32x4.splat(sine);
   const one = f32x4.splat(1);

@@ -1,170 +1,151 @@
-// A block is 4 x 4 neighbouring search nodes at one angle. One load per point scores all 16; lane = 4 x + y.
+// A block is 8 x 4 neighbouring search nodes at one angle. One load per point scores all 32; lane = x + 8 y.
+import { freeOnly, highX, highY, levelAt, lowX, lowY } from './levels';
 
-/** The cost of a point far from any surface. Eight of them must fit in a byte. */
-export const MISS_COST: i32 = 7;
 export const CLOSED: i32 = 0xffff;
+/** The credits of this many points fit in a byte. */
+export const ROUND_POINTS: i32 = 32;
 
-/** A level's nodes are 4^level leaves wide in x, y and angle. */
 @unmanaged
-export class Level {
-  /** The address of the word for node (0, 0) in the first phase's plane. */
-  table: usize;
-  rowBytes: i32;
-  planeBytes: i32;
-  /** The table has a sample every 2^pitchBits leaves. */
-  pitchBits: i32;
-  /** How many consecutive point offsets one sample answers for. */
-  cover: i32;
-  /** 16 bytes a block, set where a node holds free space; 0 if every node is allowed. */
-  free: usize;
-  blocksPerRow: i32;
-  /** For each angle and point, a word: the offset into the table. */
-  probes: usize;
-  /** For each angle and point, a byte: the nearness from which the point costs nothing. */
-  wanted: usize;
-  /**
-   * For each angle and four points, the boxes of their leaves as 16-bit integers: low xs, low ys, -high xs, -high ys.
-   */
-  boxes: usize;
-  /** Like `probes` and `wanted`, but for the angles of the level above: they bound four of this level's at once. */
-  sieveProbes: usize;
-  sieveWanted: usize;
-}
-
-let levels: usize = 0;
-export let pointCount: i32 = 0;
-export let angleCount: i32 = 0;
-export let lowX: i32 = 0;
-export let lowY: i32 = 0;
-export let highX: i32 = 0;
-export let highY: i32 = 0;
-let freeOnly: bool = false;
-/** How many loads from the tables this instance has made. */
-export let loadCount: f64 = 0;
-/** What `Block.score` found, for lanes 0 to 7 and 8 to 15. */
-export let lowCosts: v128 = i16x8.splat(0);
-export let highCosts: v128 = i16x8.splat(0);
-
-export function levelAt(index: i32): Level {
-  return changetype<Level>(levels + 64 * index);
-}
-
-/** `records` has 64 bytes for each level. */
-export function useLevel(
-  records: usize,
-  index: i32,
-  table: usize,
-  rowBytes: i32,
-  planeBytes: i32,
-  pitchBits: i32,
-  cover: i32,
-  free: usize,
-  blocksPerRow: i32,
-): void {
-  levels = records;
-  const level = levelAt(index);
-  level.table = table;
-  level.rowBytes = rowBytes;
-  level.planeBytes = planeBytes;
-  level.pitchBits = pitchBits;
-  level.cover = cover;
-  level.free = free;
-  level.blocksPerRow = blocksPerRow;
-}
-
-export const PROBE_BYTES: i32 = 15;
-
-/** Gives a level room for `count` probes, its angles times its points, in PROBE_BYTES each. */
-export function useProbes(index: i32, scratch: usize, count: i32): void {
-  const level = levelAt(index);
-  level.boxes = scratch;
-  level.probes = level.boxes + 8 * count;
-  level.wanted = level.probes + 4 * count;
-  level.sieveProbes = level.wanted + count;
-  level.sieveWanted = level.sieveProbes + count;
-}
-
-/** The leaves to search, bounds included. `points` is a multiple of 16. */
-export function useWindow(x0: i32, y0: i32, x1: i32, y1: i32, angles: i32, points: i32, onlyFree: bool): void {
-  lowX = x0;
-  lowY = y0;
-  highX = x1;
-  highY = y1;
-  angleCount = angles;
-  pointCount = points;
-  freeOnly = onlyFree;
-}
-
 export class Block {
-  /** All ones in the lanes that may not be searched, of the block whose first node is (x, y). */
-  @inline static closedLanes(index: i32, x: i32, y: i32): v128 {
-    const bits = 2 * index;
-    const columns = i8x16(0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3);
-    const rows = i8x16(0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3);
-    const outside = v128.or(
-      Block.beyond(columns, (lowX >> bits) - x, (highX >> bits) - x),
-      Block.beyond(rows, (lowY >> bits) - y, (highY >> bits) - y),
-    );
-    const level = levelAt(index);
-    if (!freeOnly || !level.free) return outside;
-    return v128.or(outside, v128.not(v128.load(level.free + 16 * ((y >> 2) * level.blocksPerRow + (x >> 2)))));
+  /** Its first node. */
+  x: i32;
+  y: i32;
+  angle: i32;
+  level: i32;
+  /** Each row's costs, as 16-bit integers. */
+  row0: v128;
+  row1: v128;
+  row2: v128;
+  row3: v128;
+
+  @inline place(level: i32, x: i32, y: i32, angle: i32): void {
+    v128.store(changetype<usize>(this), i32x4(x, y, angle, level));
   }
 
-  @inline static beyond(lanes: v128, low: i32, high: i32): v128 {
-    return v128.or(i8x16.lt_s(lanes, i8x16.splat(<i8>max(low, 0))), i8x16.gt_s(lanes, i8x16.splat(<i8>min(high, 3))));
-  }
-
-  /** Sets `lowCosts` and `highCosts`. Gives up, returning false, as soon as every lane is over the ceiling. */
-  @inline static score(origin: usize, probes: usize, wanted: usize, angle: i32, closed: v128, ceiling: i32): bool {
-    const limit = i16x8.splat(<i16>ceiling);
-    const miss = i8x16.splat(<i8>MISS_COST);
-    let low = i16x8.extend_low_i8x16_s(closed);
-    let high = i16x8.extend_high_i8x16_s(closed);
-    let loads = 0;
-    probes += 4 * angle * pointCount;
-    wanted += angle * pointCount;
-    for (const end = wanted + pointCount; wanted < end; wanted += 8, probes += 32) {
-      const first = i8x16.add(
-        Block.costOfTwo(origin, probes, wanted, 0, miss),
-        Block.costOfTwo(origin, probes, wanted, 2, miss),
-      );
-      const costs = i8x16.add(
-        first,
-        i8x16.add(Block.costOfTwo(origin, probes, wanted, 4, miss), Block.costOfTwo(origin, probes, wanted, 6, miss)),
-      );
-      low = i16x8.add_sat_u(low, i16x8.extend_low_i8x16_u(costs));
-      high = i16x8.add_sat_u(high, i16x8.extend_high_i8x16_u(costs));
-      loads += 8;
-      if (!v128.any_true(i16x8.le_u(i16x8.min_u(low, high), limit))) {
-        loadCount += loads;
-        return false;
+  /** Sets the costs to `worstCost` less what the probes earn, and returns the least. The probes are followed by misses up to a whole round. */
+  score(origin: usize, probes: usize, count: i32, worstCost: i32): i32 {
+    const lowBytes = i16x8.splat(0xff);
+    let first = i16x8.splat(<i16>worstCost);
+    let second = first;
+    let third = first;
+    let fourth = first;
+    for (const end = probes + 4 * count; probes < end; probes += 4 * ROUND_POINTS) {
+      const a = Credits.ofTwo(origin, probes, 0);
+      // The sum of whole bytes may wrap: less that of their upper halves, it is still the sum of the lower.
+      let whole = a;
+      let upper = i8x16.shr_u(a, 4);
+      for (let pair = 1; pair < ROUND_POINTS / 2; pair += 5) {
+        const b = Credits.ofTwo(origin, probes, pair);
+        const c = Credits.ofTwo(origin, probes, pair + 1);
+        const d = Credits.ofTwo(origin, probes, pair + 2);
+        const e = Credits.ofTwo(origin, probes, pair + 3);
+        const f = Credits.ofTwo(origin, probes, pair + 4);
+        whole = i8x16.add(i8x16.add(whole, b), i8x16.add(i8x16.add(c, d), i8x16.add(e, f)));
+        upper = Credits.addUpper(Credits.addUpper(Credits.addUpper(upper, b), c), d);
+        upper = Credits.addUpper(Credits.addUpper(upper, e), f);
       }
+      const lower = i8x16.sub(whole, i8x16.shl(upper, 4));
+      first = i16x8.sub(first, v128.and(lower, lowBytes));
+      second = i16x8.sub(second, v128.and(upper, lowBytes));
+      third = i16x8.sub(third, i16x8.shr_u(lower, 8));
+      fourth = i16x8.sub(fourth, i16x8.shr_u(upper, 8));
     }
-    loadCount += loads;
-    lowCosts = low;
-    highCosts = high;
-    return true;
+    this.row0 = first;
+    this.row1 = second;
+    this.row2 = third;
+    this.row3 = fourth;
+    const least = i16x8.min_u(i16x8.min_u(first, second), i16x8.min_u(third, fourth));
+    return Lanes.least(i16x8.min_u(least, i32x4.shr_u(least, 16)));
   }
 
-  @inline static costOfTwo(origin: usize, probes: usize, wanted: usize, point: i32, miss: v128): v128 {
-    const offsets = load<u64>(probes + 4 * point);
-    const first = Block.cost(origin + <u32>offsets, v128.load8_splat(wanted + point), miss);
-    return i8x16.add(first, Block.cost(origin + <u32>(offsets >> 32), v128.load8_splat(wanted + point + 1), miss));
+  /** A bit for each lane in the window. */
+  @inline lanesInWindow(): i32 {
+    const level = this.level;
+    const columns = Lanes.between((lowX >> level) - this.x, min((highX >> level) - this.x, 7));
+    const rows = Lanes.between(8 * ((lowY >> level) - this.y), 8 * min((highY >> level) - this.y, 3) + 7);
+    return (columns * 0x01010101) & rows;
   }
 
-  @inline static cost(at: usize, wanted: v128, miss: v128): v128 {
-    return i8x16.min_u(i8x16.sub_sat_u(wanted, v128.load(at)), miss);
+  /** The same with free space in mind, for a block whose x and y are multiples of its size. */
+  @inline openLanes(): i32 {
+    const level = levelAt(this.level);
+    const free = freeOnly ? load<i32>(level.free + 4 * ((this.y >> 2) * level.blocksPerRow + (this.x >> 3))) : -1;
+    return this.lanesInWindow() & free;
   }
 
-  @inline static least(low: v128, high: v128): i32 {
-    let least = i16x8.min_u(low, high);
-    least = i16x8.min_u(least, v128.shuffle<u32>(least, least, 2, 3, 0, 1));
-    least = i16x8.min_u(least, v128.shuffle<u32>(least, least, 1, 0, 3, 2));
-    return min<i32>(i16x8.extract_lane_u(least, 0), i16x8.extract_lane_u(least, 1));
+  /** Makes the costs of the other lanes CLOSED. */
+  @inline keep(lanes: i32): void {
+    this.row0 = Lanes.keep(this.row0, lanes);
+    this.row1 = Lanes.keep(this.row1, lanes >> 8);
+    this.row2 = Lanes.keep(this.row2, lanes >> 16);
+    this.row3 = Lanes.keep(this.row3, lanes >> 24);
   }
 
-  @inline static laneOf(low: v128, high: v128, cost: i32): i32 {
+  /** The least cost in each quarter, as 32-bit integers: quarter = (x >> 2) + 2 (y >> 1). */
+  @inline quarters(): v128 {
+    const near = i16x8.min_u(this.row0, this.row1);
+    const far = i16x8.min_u(this.row2, this.row3);
+    const pairs = i16x8.min_u(v128.shuffle<u32>(near, far, 0, 2, 4, 6), v128.shuffle<u32>(near, far, 1, 3, 5, 7));
+    return i16x8.min_u(pairs, i32x4.shr_u(pairs, 16));
+  }
+
+  /** A bit for each lane that has this cost. */
+  lanesAt(cost: i32): i32 {
     const sought = i16x8.splat(<i16>cost);
-    return ctz(i8x16.bitmask(i8x16.narrow_i16x8_s(i16x8.eq(low, sought), i16x8.eq(high, sought))));
+    const near = i8x16.narrow_i16x8_s(i16x8.eq(this.row0, sought), i16x8.eq(this.row1, sought));
+    const far = i8x16.narrow_i16x8_s(i16x8.eq(this.row2, sought), i16x8.eq(this.row3, sought));
+    return i8x16.bitmask(near) | (i8x16.bitmask(far) << 16);
   }
+
+  /** Writes the x, y and angle of the first lane that has this cost. */
+  writeLeaf(cost: i32, out: usize): void {
+    const lane = ctz(this.lanesAt(cost));
+    v128.store(out, i32x4(this.x + (lane & 7), this.y + (lane >> 3), this.angle, 0));
+  }
+}
+
+class Credits {
+  @inline static ofTwo(origin: usize, probes: usize, pair: i32): v128 {
+    const offsets = load<u64>(probes + 8 * pair);
+    return i8x16.add(v128.load(origin + <u32>offsets), v128.load(origin + <u32>(offsets >> 32)));
+  }
+
+  @inline static addUpper(sum: v128, credits: v128): v128 {
+    return i8x16.add(sum, i8x16.shr_u(credits, 4));
+  }
+}
+
+export class Lanes {
+  /** Bounds included. `high` is under 32. */
+  @inline static between(low: i32, high: i32): i32 {
+    return low > high || high < 0 ? 0 : ((2 << high) - 1) & (-1 << max(low, 0));
+  }
+
+  @inline static keep(row: v128, lanes: i32): v128 {
+    const kept = v128.and(i16x8.splat(<i16>lanes), i16x8(1, 2, 4, 8, 16, 32, 64, 128));
+    return v128.or(row, i16x8.eq(kept, i16x8.splat(0)));
+  }
+
+  @inline static least(quarters: v128): i32 {
+    const halves = i32x4.min_u(quarters, v128.shuffle<u32>(quarters, quarters, 2, 3, 0, 1));
+    return min(i32x4.extract_lane(halves, 0), i32x4.extract_lane(halves, 1));
+  }
+}
+
+let scratch: usize = 0;
+
+export const SCRATCH_BYTES: usize = offsetof<Block>() + 1024;
+
+export function useScratch(scratchAt: usize): void {
+  scratch = scratchAt;
+}
+
+/** The one block that is being scored. */
+export function scratchBlock(): Block {
+  return changetype<Block>(scratch);
+}
+
+/** A word for each of a scan's points. */
+export function scratchProbes(): usize {
+  return scratch + offsetof<Block>();
 }

@@ -1,6 +1,10 @@
 // Searches over the lattice of a prepared grid. Positions are in nodes; angles are indices of the probes.
-export { loadCount, MISS_COST, PROBE_BYTES, useLevel, useProbes, useWindow } from './blocks';
-export { NEARNESS, STRAIGHT } from '../grid-layout';
-export { aimProbes, mergeProbes } from './probes';
+export { FULL_CREDIT } from '../grid-layout';
+export { SCRATCH_BYTES, useScratch } from './blocks';
 export { correlate } from './correlative';
-export { bestCost, expand, isCrowded, popLeaf, trim, seedRow, useQueues, ENTRY_BYTES } from './tree';
+export { CUBE_BYTES, leafCost, popLeaf, trim, useCubes } from './leaves';
+export { addTable, LEVEL_BYTES, PROBE_ROW_BYTES, SAMPLE_POINTS, useLevel, useProbes, useWindow } from './levels';
+export { stepToBest } from './neighbours';
+export { aimProbes, ANGLE_BYTES, turnSample, usePoints } from './probes';
+export { ENTRY_BYTES, useQueues } from './queues';
+export { blockCost, expand, isCrowded, seedRow } from './tree';

@@ -1,103 +1,105 @@
 // Rotates and discretizes the scan once per angle, so that scoring a block only adds offsets.
-import { DIAGONAL, STRAIGHT } from '../grid-layout';
-import { angleCount, levelAt, pointCount } from './blocks';
+import { FULL_CREDIT } from '../grid-layout';
+import { angleBitsOf, angleCount, levelAt, SAMPLE_POINTS, tableAt } from './levels';
 
-/** Narrows four nearnesses to bytes, from 0 up. */
-function storeWanted(at: usize, wanted: v128): void {
-  const halves = i16x8.narrow_i32x4_s(wanted, wanted);
-  v128.store32_lane(at, i8x16.narrow_i16x8_u(halves, halves), 0);
+/** The points, as floats in nodes. The sample is the first of them. */
+export let xs: usize = 0;
+export let ys: usize = 0;
+export let pointCount: i32 = 0;
+export let sampleCount: i32 = 0;
+/** For each angle and four points of the sample, their offsets from a leaf as 16-bit integers: the xs, then the ys. */
+let offsets: usize = 0;
+/** For each angle, its cosine and sine. */
+export let turns: usize = 0;
+
+export const ANGLE_BYTES: i32 = 4 * SAMPLE_POINTS + 8;
+
+/** `scratch` has ANGLE_BYTES for each of the most angles there may be. */
+export function usePoints(xsAt: usize, ysAt: usize, scratch: usize, angles: i32): void {
+  xs = xsAt;
+  ys = ysAt;
+  offsets = scratch;
+  turns = scratch + 4 * SAMPLE_POINTS * angles;
 }
 
-/** The leaves' probes. `xs`, `ys` (floats, in nodes) and `wanted` (integers) have an entry per point. */
-export function aimProbes(
-  xs: usize,
-  ys: usize,
-  wanted: usize,
-  cosine: f64,
-  sine: f64,
-  stepCosine: f64,
-  stepSine: f64,
-): void {
-  const level = levelAt(0);
-  const rowBytes = i32x4.splat(level.rowBytes);
-  const boxes = level.boxes;
-  const probes = level.probes;
-  for (let i = 0; i < pointCount; i += 4) storeWanted(level.wanted + i, v128.load(wanted + 4 * i));
-  for (let angle = 0, at = 0; angle < angleCount; angle++) {
+export class Turned {
+  @inline static x(at: i32, cosine: v128, sine: v128): v128 {
+    return Turned.round(f32x4.sub(f32x4.mul(cosine, v128.load(xs + at)), f32x4.mul(sine, v128.load(ys + at))));
+  }
+
+  @inline static y(at: i32, cosine: v128, sine: v128): v128 {
+    return Turned.round(f32x4.add(f32x4.mul(sine, v128.load(xs + at)), f32x4.mul(cosine, v128.load(ys + at))));
+  }
+
+  @inline static round(nodes: v128): v128 {
+    return i32x4.trunc_sat_f32x4_s(f32x4.nearest(nodes));
+  }
+
+  /** All ones for those of the four points from `first` that are among the `count`. */
+  @inline static exist(first: i32, count: i32): v128 {
+    return i32x4.lt_s(i32x4(0, 1, 2, 3), i32x4.splat(count - first));
+  }
+}
+
+/** Turns the sample to each of the window's angles. */
+export function turnSample(count: i32, cosine: f64, sine: f64, stepCosine: f64, stepSine: f64): void {
+  pointCount = count;
+  sampleCount = min(count, SAMPLE_POINTS);
+  for (let angle = 0, at = offsets; angle < angleCount; angle++) {
+    store<f32>(turns + 8 * angle, <f32>cosine);
+    store<f32>(turns + 8 * angle, <f32>sine, 4);
     const c = f32x4.splat(<f32>cosine);
     const s = f32x4.splat(<f32>sine);
-    for (let i = 0; i < pointCount; i += 16) v128.store(level.wanted + at + i, v128.load(level.wanted + i));
-    for (let i = 0; i < 4 * pointCount; i += 16, at += 4) {
-      const px = v128.load(xs + i);
-      const py = v128.load(ys + i);
-      const x = i32x4.trunc_sat_f32x4_s(f32x4.nearest(f32x4.sub(f32x4.mul(c, px), f32x4.mul(s, py))));
-      const y = i32x4.trunc_sat_f32x4_s(f32x4.nearest(f32x4.add(f32x4.mul(s, px), f32x4.mul(c, py))));
-      v128.store(probes + 4 * at, i32x4.add(i32x4.mul(y, rowBytes), i32x4.shl(x, 2)));
-      const low = i16x8.narrow_i32x4_s(x, y);
-      v128.store(boxes + 8 * at, low);
-      v128.store(boxes + 8 * at, i16x8.neg(low), 16);
-    }
+    for (let i = 0; i < 4 * SAMPLE_POINTS; i += 16, at += 16)
+      v128.store(at, i16x8.narrow_i32x4_s(Turned.x(i, c, s), Turned.y(i, c, s)));
     const turned = cosine * stepCosine - sine * stepSine;
     sine = sine * stepCosine + cosine * stepSine;
     cosine = turned;
   }
 }
 
-/** The probes of a level above the leaves, and the sieve of the level below it. */
-export function mergeProbes(index: i32, wanted: usize): void {
-  const level = levelAt(index);
-  const below = levelAt(index - 1);
-  const children = below.boxes;
-  const lastChild = (angleCount - 1) >> (2 * index - 2);
-  let at = 0;
-  for (let angle = 0; 4 * angle <= lastChild; angle++) {
-    for (let i = 0; i < pointCount; i += 4, at += 4) {
-      let low = i16x8.splat(0x7fff);
-      let negatedHigh = low;
-      for (let child = 4 * angle; child <= min(4 * angle + 3, lastChild); child++) {
-        low = i16x8.min_s(low, v128.load(children + 8 * (child * pointCount + i)));
-        negatedHigh = i16x8.min_s(negatedHigh, v128.load(children + 8 * (child * pointCount + i), 16));
-      }
-      v128.store(level.boxes + 8 * at, low);
-      v128.store(level.boxes + 8 * at, negatedHigh, 16);
-    }
-  }
-  aimAtBoxes(index, level.boxes, at, wanted, level.probes, level.wanted);
-  aimAtBoxes(index - 1, level.boxes, at, wanted, below.sieveProbes, below.sieveWanted);
+export function aimProbes(index: i32): void {
+  for (let angle = 0; angle << angleBitsOf(index) < angleCount; angle++) aimAngle(index, angle);
 }
 
 /**
- * A point sweeps a box as the angle runs through a node. Its probe into a level's table aims at the middle and forgives
- * the distance to the corners, which keeps the node's cost a lower bound on its leaves'.
+ * A point sweeps a box as a node turns. It probes the narrowest table whose square holds that box from every leaf of
+ * the node, which keeps the node's cost a lower bound on its leaves'.
  */
-function aimAtBoxes(index: i32, boxes: usize, count: i32, leafWanted: usize, probes: usize, wanted: usize): void {
+function aimAngle(index: i32, angle: i32): void {
   const level = levelAt(index);
-  const pitchBits = level.pitchBits;
-  const phaseBits = 2 * index - pitchBits;
-  const phaseMask = i32x4.splat((1 << phaseBits) - 1);
-  const spare = i16x8.splat(<i16>(level.cover - 1));
-  const rounding = i16x8.splat(<i16>(((<i32>1) << pitchBits) - level.cover + 1));
-  for (let at = 0; at < count;) {
-    for (let i = 0; i < pointCount; i += 4, at += 4) {
-      const low = v128.load(boxes + 8 * at);
-      const high = i16x8.neg(v128.load(boxes + 8 * at, 16));
-      const sample = i16x8.shr_s(i16x8.add(i16x8.add(low, high), rounding), pitchBits + 1);
-      const first = i16x8.shl(sample, pitchBits);
-      const overhang = i16x8.max_s(i16x8.sub(first, low), i16x8.sub(high, i16x8.add(first, spare)));
-      const excess = i16x8.max_s(overhang, i16x8.splat(0));
-      const excessX = i32x4.extend_low_i16x8_s(excess);
-      const excessY = i32x4.extend_high_i16x8_s(excess);
-      const forgiven = i32x4.add(
-        i32x4.mul(i32x4.max_s(excessX, excessY), i32x4.splat(STRAIGHT)),
-        i32x4.mul(i32x4.min_s(excessX, excessY), i32x4.splat(DIAGONAL - STRAIGHT)),
-      );
-      storeWanted(wanted + at, i32x4.sub(v128.load(leafWanted + 4 * i), forgiven));
-      const x = i32x4.extend_low_i16x8_s(sample);
-      const y = i32x4.extend_high_i16x8_s(sample);
-      const plane = i32x4.add(i32x4.shl(v128.and(y, phaseMask), phaseBits), v128.and(x, phaseMask));
-      const row = i32x4.mul(i32x4.shr_s(y, phaseBits), i32x4.splat(level.rowBytes));
-      const inPlane = i32x4.add(row, i32x4.shl(i32x4.shr_s(x, phaseBits), 2));
-      v128.store(probes + 4 * at, i32x4.add(i32x4.mul(plane, i32x4.splat(level.planeBytes)), inPlane));
+  const rowBytes = i32x4.splat(level.rowBytes);
+  const planeBytes = i32x4.splat(level.planeBytes);
+  const inNode = i32x4.splat((1 << index) - 1);
+  const first = offsets + 4 * SAMPLE_POINTS * (angle << angleBitsOf(index));
+  const end = offsets + 4 * SAMPLE_POINTS * min((angle + 1) << angleBitsOf(index), angleCount);
+  const probes = level.probes + 4 * SAMPLE_POINTS * angle;
+  let probed = sampleCount;
+  for (let i = 0; i < 4 * SAMPLE_POINTS; i += 16) {
+    let low = v128.load(first + i);
+    let high = low;
+    for (let at = first + i + 4 * SAMPLE_POINTS; at < end; at += 4 * SAMPLE_POINTS) {
+      low = i16x8.min_s(low, v128.load(at));
+      high = i16x8.max_s(high, v128.load(at));
     }
+    const x = i32x4.extend_low_i16x8_s(low);
+    const y = i32x4.extend_high_i16x8_s(low);
+    let plane = i32x4.splat(0);
+    let waiting = Turned.exist(i >> 2, sampleCount);
+    for (let choice = 0, count = level.tableCount; choice < count; choice++) {
+      const table = tableAt(level, choice);
+      const pitchBits = table.pitchBits;
+      const corner = i16x8.shl(i16x8.shr_s(low, pitchBits), pitchBits);
+      const isOver = i16x8.gt_s(i16x8.sub(high, corner), i16x8.splat(<i16>(table.span - ((<i32>1) << index))));
+      const fits = v128.andnot(waiting, v128.or(i32x4.extend_low_i16x8_s(isOver), i32x4.extend_high_i16x8_s(isOver)));
+      const phaseRow = i32x4.shl(i32x4.shr_s(v128.and(y, inNode), pitchBits), index - pitchBits);
+      const phase = i32x4.add(phaseRow, i32x4.shr_s(v128.and(x, inNode), pitchBits));
+      plane = v128.bitselect(i32x4.add(phase, i32x4.splat(table.firstPlane)), plane, fits);
+      waiting = v128.xor(waiting, fits);
+    }
+    const inPlane = i32x4.add(i32x4.mul(i32x4.shr_s(y, index), rowBytes), i32x4.shl(i32x4.shr_s(x, index), 1));
+    v128.store(probes + i, i32x4.add(i32x4.mul(plane, planeBytes), inPlane));
+    if (v128.any_true(waiting)) probed -= popcnt(i32x4.bitmask(waiting));
   }
+  store<i32>(level.worstCosts + 4 * angle, FULL_CREDIT * probed);
 }

@@ -1,188 +1,103 @@
-// The open nodes of a branch and bound, in one bucket queue per level. Queue 0 holds leaves.
-import { angleCount, Block, CLOSED, highCosts, highX, levelAt, lowCosts, lowX } from './blocks';
+// Branch and bound over blocks. Each quarter of a block opens into a block of the level below, at each of its angles.
+import { Block, CLOSED, Lanes, scratchBlock } from './blocks';
+import { leavesSinceTrim, offerLeaf } from './leaves';
+import { angleBitsOf, angleCount, highX, levelAt, lowX, SAMPLE_POINTS } from './levels';
+import { sampleCount } from './probes';
+import { BLOCKS, lowestBucket, pop, push, room } from './queues';
 
-export const ENTRY_BYTES: i32 = 48;
-const HEADER_BYTES: usize = 32;
-/** Blocks of about the same cost share a bucket, where neighbours stay together and find their tables in the cache. */
-const BUCKET_WIDTH_PER_LEVEL: i32 = 16;
+/**
+ * Blocks of about the same cost share a bucket, and what they open into is followed depth first while it costs no more.
+ * So neighbours stay together, and find their tables in the cache.
+ */
+const BUCKET_WIDTH: i32 = 64;
+/** More than the leaves and blocks under any one block. */
+const ROOM_FOR_A_BLOCK: i32 = 8192;
 
-/** A block, queued by its cheapest open lane, or a leaf. The 16 costs of a block come just before it. */
-@unmanaged
-class Entry {
-  next: usize;
-  x: i32;
-  y: i32;
-  angle: i32;
-}
+/** What costs more than the ceiling is dropped, what costs up to the reach is opened at once, and the rest waits. */
+let ceiling: i32 = 0;
+let reach: i32 = 0;
+let scored: i32 = 0;
 
-let queues: usize = 0;
-let bucketCount: i32 = 0;
-let topLevel: i32 = 0;
-let unused: usize = 0;
-let recycled: usize = 0;
-let room: i32 = 0;
-let capacity: i32 = 0;
-let leavesSinceTrim: i32 = 0;
-
-/** Empties the queues, which take 4 (buckets + 1) bytes a level: each bucket's first entry, then the lowest in use. */
-export function useQueues(queuesAt: usize, buckets: i32, top: i32, entries: usize, entryCount: i32): void {
-  queues = queuesAt;
-  bucketCount = buckets;
-  topLevel = top;
-  unused = entries + HEADER_BYTES;
-  recycled = 0;
-  leavesSinceTrim = 0;
-  room = capacity = entryCount;
-  memory.fill(queues, 0, 4 * (buckets + 1) * (top + 1));
-}
-
-function bucketAt(level: i32, cost: i32): usize {
-  return queues + 4 * (level * (bucketCount + 1) + cost);
-}
-
-/** A lower bound on the costs in a level's queue, exact for leaves, or the number of buckets if it is empty. */
-export function bestCost(level: i32): i32 {
-  const lowest = bucketAt(level, bucketCount);
-  let cost = load<i32>(lowest);
-  while (cost < bucketCount && !load<usize>(bucketAt(level, cost))) cost++;
-  store<i32>(lowest, cost);
-  return cost;
-}
-
-function push(level: i32, cost: i32, entry: Entry): void {
-  if (level > 0) cost -= cost % (level * BUCKET_WIDTH_PER_LEVEL);
-  else leavesSinceTrim++;
-  const lowest = bucketAt(level, bucketCount);
-  entry.next = load<usize>(bucketAt(level, cost));
-  store<usize>(bucketAt(level, cost), changetype<usize>(entry));
-  store<i32>(lowest, min(cost, load<i32>(lowest)));
-}
-
-function pop(level: i32, cost: i32): Entry {
-  const entry = changetype<Entry>(load<usize>(bucketAt(level, cost)));
-  store<usize>(bucketAt(level, cost), entry.next);
-  return entry;
-}
-
-function create(x: i32, y: i32, angle: i32): Entry {
-  const entry = changetype<Entry>(recycled ? recycled : unused);
-  if (recycled) recycled = entry.next;
-  else unused += ENTRY_BYTES;
-  room--;
-  entry.x = x;
-  entry.y = y;
-  entry.angle = angle;
-  return entry;
-}
-
-function release(entry: Entry): void {
-  entry.next = recycled;
-  recycled = changetype<usize>(entry);
-  room++;
-}
-
-function score(origin: usize, probes: usize, wanted: usize, angle: i32, closed: v128, ceiling: i32): bool {
-  return Block.score(origin, probes, wanted, angle, closed, ceiling);
-}
-
-/** Queues the block at each of the angles. Of a block of leaves only the best is kept: the rest are the same place. */
-function open(index: i32, x: i32, y: i32, firstAngle: i32, angles: i32, ceiling: i32): void {
-  let closed = Block.closedLanes(index, x, y);
-  if (i8x16.all_true(closed)) return;
-  const level = levelAt(index);
-  const origin = level.table + y * level.rowBytes + 4 * x;
-  // Position is the less certain, so it is split first: most blocks fail before their angles are told apart.
-  if (index < topLevel) {
-    if (!score(origin, level.sieveProbes, level.sieveWanted, firstAngle >> 2, closed, ceiling)) return;
-    const limit = i16x8.splat(<i16>ceiling);
-    closed = i8x16.narrow_i16x8_s(i16x8.gt_u(lowCosts, limit), i16x8.gt_u(highCosts, limit));
+/** Visits the blocks under the quarters that are within reach, and queues the other quarters. */
+function open(level: i32, x: i32, y: i32, angle: i32, quarters: v128): void {
+  const isDue = i32x4.le_s(quarters, i32x4.splat(reach));
+  const waiting = v128.bitselect(i32x4.splat(CLOSED), quarters, isDue);
+  const cost = Lanes.least(waiting);
+  if (cost <= ceiling) {
+    const entry = push(BLOCKS, cost & -BUCKET_WIDTH, x, y, angle);
+    entry.level = <i16>level;
+    entry.quarters = waiting;
   }
-  const endAngle = min(firstAngle + angles, ((angleCount - 1) >> (2 * index)) + 1);
-  let leafAngle = -1;
-  let leafLane = 0;
-  for (let angle = firstAngle; angle < endAngle && ceiling >= 0; angle++) {
-    if (!score(origin, level.probes, level.wanted, angle, closed, ceiling)) continue;
-    const cost = Block.least(lowCosts, highCosts);
-    if (index === 0) {
-      leafAngle = angle;
-      leafLane = Block.laneOf(lowCosts, highCosts, cost);
-      ceiling = cost - 1;
-    } else {
-      const entry = create(x, y, angle);
-      v128.store(changetype<usize>(entry) - HEADER_BYTES, lowCosts);
-      v128.store(changetype<usize>(entry) - HEADER_BYTES, highCosts, 16);
-      push(index, cost, entry);
+  const split = angleBitsOf(level) - angleBitsOf(level - 1);
+  const lastAngle = min(((angle + 1) << split) - 1, (angleCount - 1) >> angleBitsOf(level - 1));
+  const due = i32x4.bitmask(isDue);
+  for (let child = angle << split; child <= lastAngle; child++) visit(level - 1, 2 * x, 2 * y, child, due);
+}
+
+function offerBest(block: Block, cost: i32, half: i32): void {
+  if (cost > ceiling) return;
+  const lane = ctz(block.lanesAt(cost) & half);
+  offerLeaf(block.x + (lane & 7), block.y + (lane >> 3), block.angle, cost);
+}
+
+/** Scores some of 2 x 2 blocks, with a bit for each as for quarters, and goes on with those under the ceiling. */
+function visit(index: i32, x: i32, y: i32, angle: i32, blocks: i32): void {
+  const level = levelAt(index);
+  const origin = level.wordAt(x, y);
+  const rowBytes = level.rowBytes;
+  const probes = level.probes + 4 * SAMPLE_POINTS * angle;
+  const worstCost = load<i32>(level.worstCosts + 4 * angle);
+  const block = scratchBlock();
+  scored += popcnt(blocks);
+  for (; blocks; blocks &= blocks - 1) {
+    const right = 8 * (ctz(blocks) & 1);
+    const up = 4 * (ctz(blocks) >> 1);
+    if (block.score(origin + up * rowBytes + 2 * right, probes, sampleCount, worstCost) > ceiling) continue;
+    block.place(index, x + right, y + up, angle);
+    block.keep(block.openLanes());
+    const quarters = block.quarters();
+    if (index > 0) open(index, x + right, y + up, angle, quarters);
+    else {
+      offerBest(block, min(i32x4.extract_lane(quarters, 0), i32x4.extract_lane(quarters, 2)), 0x0f0f0f0f);
+      offerBest(block, min(i32x4.extract_lane(quarters, 1), i32x4.extract_lane(quarters, 3)), 0xf0f0f0f0);
     }
   }
-  if (leafAngle >= 0) push(0, ceiling + 1, create(x + (leafLane >> 2), y + (leafLane & 3), leafAngle));
 }
 
-/** Opens a row of the top level's blocks at every angle. */
-export function seedRow(blockRow: i32, ceiling: i32): void {
-  const bits = 2 * topLevel + 2;
-  for (let column = lowX >> bits; column <= highX >> bits; column++) {
-    open(topLevel, 4 * column, 4 * blockRow, 0, angleCount, ceiling);
+/** Queues a row of a level's blocks at every angle. */
+export function seedRow(level: i32, blockRow: i32, mostCost: i32): void {
+  ceiling = mostCost;
+  reach = -1;
+  for (let column = lowX >> (level + 3); column <= highX >> (level + 3); column++) {
+    scratchBlock().place(level, 8 * column, 4 * blockRow, 0);
+    if (!scratchBlock().openLanes()) continue;
+    for (let angle = 0; angle << angleBitsOf(level) < angleCount; angle++)
+      visit(level, 8 * column, 4 * blockRow, angle, 1);
   }
 }
 
-function expandBest(index: i32, ceiling: i32): bool {
-  const bucket = bestCost(index);
-  if (bucket > ceiling) return false;
-  const entry = pop(index, bucket);
-  const costs = changetype<usize>(entry) - HEADER_BYTES;
-  const lane = Block.laneOf(
-    v128.load(costs),
-    v128.load(costs, 16),
-    Block.least(v128.load(costs), v128.load(costs, 16)),
-  );
-  open(index - 1, 4 * (entry.x + (lane >> 2)), 4 * (entry.y + (lane & 3)), 4 * entry.angle, 4, ceiling);
-  store<u16>(costs + 2 * lane, CLOSED);
-  const next = Block.least(v128.load(costs), v128.load(costs, 16));
-  if (next <= ceiling) push(index, next, entry);
-  else release(entry);
-  return true;
+/** A lower bound on the costs of the blocks that wait, or the number of buckets if none does. */
+export function blockCost(): i32 {
+  return lowestBucket(BLOCKS);
 }
 
 /**
- * Expands about `limit` nodes, the best of each level in turn, so that good leaves turn up early and lower the
- * ceiling. Returns how many: 0 once none is under the ceiling, or if there is no room for children.
+ * Opens the best blocks until about `limit` are scored. Returns how many: 0 once none is under the ceiling, or if the
+ * leaves have taken all the room.
  */
-export function expand(ceiling: i32, limit: i32): i32 {
-  let expanded = 0;
-  for (let before = -1; expanded > before && expanded < limit && room >= 4 * topLevel;) {
-    before = expanded;
-    for (let index = 1; index <= topLevel; index++) {
-      if (!expandBest(index, ceiling)) continue;
-      expanded++;
-      // Short of room, finish what is open before opening more.
-      if (room < capacity >> 2) break;
-    }
+export function expand(mostCost: i32, limit: i32): i32 {
+  ceiling = mostCost;
+  scored = 0;
+  while (scored < limit && room >= ROOM_FOR_A_BLOCK && blockCost() <= ceiling) {
+    const bucket = blockCost();
+    // Short of room, finish what is open without queueing more.
+    reach = room < 8 * ROOM_FOR_A_BLOCK ? ceiling : min(ceiling, bucket + BUCKET_WIDTH - 1);
+    const entry = pop(BLOCKS, bucket);
+    open(entry.level, entry.x, entry.y, entry.angle, entry.quarters);
   }
-  return expanded;
+  return scored;
 }
 
 export function isCrowded(leaves: i32): bool {
-  return room < 4 * topLevel || leavesSinceTrim > leaves;
-}
-
-/** Lowers the ceiling to keep about the best `leaves` leaves, frees all that is over it, and returns it. */
-export function trim(ceiling: i32, leaves: i32): i32 {
-  leavesSinceTrim = 0;
-  for (let cost = 0; cost <= ceiling; cost++) {
-    for (let at = load<usize>(bucketAt(0, cost)); at; at = changetype<Entry>(at).next) leaves--;
-    if (leaves < 0) ceiling = max(cost - 1, bestCost(0));
-  }
-  for (let level = 0; level <= topLevel; level++) {
-    for (let cost = ceiling + 1; cost < bucketCount; cost++) {
-      while (load<usize>(bucketAt(level, cost))) release(pop(level, cost));
-    }
-  }
-  return ceiling;
-}
-
-/** Takes the best leaf, which must exist, and writes its x, y and angle to `out`. */
-export function popLeaf(out: usize): void {
-  const leaf = pop(0, bestCost(0));
-  v128.store(out, i32x4(leaf.x, leaf.y, leaf.angle, 0));
-  release(leaf);
+  return room < ROOM_FOR_A_BLOCK || leavesSinceTrim > leaves;
 }
