@@ -1,5 +1,5 @@
 import { metresBetween, type Pose, radiansBetween } from '../../geometry/pose.js';
-import { SAME_PLACE } from '../../matching/matcher.js';
+import { type Match, SAME_PLACE, type Scan } from '../../matching/matcher.js';
 import type { Track } from './track.js';
 
 export const isSamePlace = (a: Pose, b: Pose): boolean =>
@@ -25,6 +25,8 @@ export interface Hypothesis {
   track: Track;
   chance: number;
   nearby?: Nearby;
+  /** The last scan that was refined from the track, and where that led. */
+  matched?: { readonly scan: Scan; readonly match: Match };
   /** How well the last few scans fitted. */
   usualScore?: number;
   /** For a given pose that no search has weighed yet: the odds on any one other place that fits as well. */

@@ -1,8 +1,8 @@
 // Carries each track along by the robot's own motion, and corrects it by what of the scan agrees with the map.
-import { metresBetween, type Pose } from '../../geometry/pose.js';
+import { metresBetween, type Pose, radiansBetween } from '../../geometry/pose.js';
 import { clamp, normalTail } from '../../geometry/scalars.js';
 import { leadOver } from '../../matching/divergence.js';
-import type { MapMatcher, Match, PoseWindow } from '../../matching/matcher.js';
+import type { MapMatcher, Match, PoseWindow, Scan } from '../../matching/matcher.js';
 import { GATE_SIGMAS, type Spread } from '../covariance.js';
 import type { LocalScan } from '../motion/lidar-odometry.js';
 import { contradictionOf } from './evidence.js';
@@ -37,11 +37,18 @@ interface Choice {
 }
 
 /** As far as refinement reaches. */
-export const nearOf = ({ mapFromBase }: Track): PoseWindow => ({
+const nearOf = ({ mapFromBase }: Track): PoseWindow => ({
   mapFromBase,
   metres: WINDOWS.least.metres,
   radians: WINDOWS.least.radians,
 });
+
+const isBeyondReach = ({ metres, radians }: Spread): boolean =>
+  metres > 2 * WINDOWS.least.metres || radians > 2 * WINDOWS.least.radians;
+
+/** How a view fits at a track, which may just have been matched to it. */
+export const matchAt = ({ track, matched }: Hypothesis, scan: Scan, matcher: MapMatcher): Match =>
+  matched?.scan === scan ? matched.match : matcher.track(scan, nearOf(track));
 
 /** Where dead reckoning says the base is. */
 export function gateOf(
@@ -108,14 +115,16 @@ function matchTrack(hypothesis: Hypothesis, { scan, surfels, breakNats }: LocalS
   const fallOf = ({ score, fit }: Match): number =>
     leadOver(usualScore, Math.max(CHANCE_SCORE, score + fit.unmapped * unmappedScore), 0, observations);
 
-  const near = matcher.track(scan, nearOf(track));
+  const usualGate = gateOf(track);
+  const first = matcher.track(scan, isBeyondReach(usualGate) ? usualGate : nearOf(track));
+  const shift = { metres: metresBetween(mapFromBase, first.mapFromBase), radians: radiansBetween(mapFromBase, first.mapFromBase) };
+  // Where the best of a wide gate is within refinement's reach, it is also the nearest.
+  const near = isBeyondReach(usualGate) && isBeyondReach(shift) ? matcher.track(scan, nearOf(track)) : first;
   // A slip shows as a fall in fit. A map that bends away from the building shows only slowly, as walls seen through.
   const mayHaveSlipped = fallOf(near) > DECISIVE_NATS / 2 || contradictionOf(near.fit, observations) > 0;
-  const gate = gateOf(track, mayHaveSlipped ? WINDOWS.slipped : WINDOWS.least);
-  const isWide = gate.metres > 2 * WINDOWS.least.metres || gate.radians > 2 * WINDOWS.least.radians;
-  const { match, rival }: Choice = isWide
-    ? choose(track, near, matcher.track(scan, gate), observations)
-    : { match: near };
+  const gate = mayHaveSlipped ? gateOf(track, WINDOWS.slipped) : usualGate;
+  const far = gate.metres > usualGate.metres || gate.radians > usualGate.radians ? matcher.track(scan, gate) : first;
+  const { match, rival }: Choice = far === near ? { match: near } : choose(track, near, far, observations);
   let slipNats = 0;
   track.correct(match, () => {
     const unmoved = matcher.track(scan, { mapFromBase, metres: 0, radians: 0 });
@@ -123,6 +132,7 @@ function matchTrack(hypothesis: Hypothesis, { scan, surfels, breakNats }: LocalS
   });
   // However poorly a rival fits, the track must not narrow so far as to shut it out.
   if (rival) track.allowFor(rival.mapFromBase, rival.chance);
+  hypothesis.matched = match === near ? { scan, match } : undefined;
   const fallNats = fallOf(match);
   // While a move is suspected, the fit from before it is the one to fall from.
   const gain = breakNats < DECISIVE_NATS ? USUAL_SCORE_GAIN : 0;
@@ -131,7 +141,7 @@ function matchTrack(hypothesis: Hypothesis, { scan, surfels, breakNats }: LocalS
   if (rival?.slipChance && metresBetween(rival.mapFromBase, track.mapFromBase) > WRONG.metres)
     return { fallNats, doubt: { chance: rival.slipChance, gate } };
   if (slipNats >= DECISIVE_NATS || track.covariance.spread().metres > LOCKING_SHARE * sigmaMetres) return { fallNats };
-  const shift = metresBetween(mapFromBase, track.mapFromBase);
-  const chance = normalTail((WRONG.metres - shift) / sigmaMetres) + normalTail((WRONG.metres + shift) / sigmaMetres);
+  const moved = metresBetween(mapFromBase, track.mapFromBase);
+  const chance = normalTail((WRONG.metres - moved) / sigmaMetres) + normalTail((WRONG.metres + moved) / sigmaMetres);
   return { fallNats, doubt: { chance, gate } };
 }

@@ -22,7 +22,7 @@ import { observationsIn } from './evidence.js';
 import { placeAbove } from './given-pose.js';
 import { isInside } from './gnss-prior.js';
 import type { Hypothesis } from './hypothesis.js';
-import { nearOf } from './match-tracks.js';
+import { matchAt } from './match-tracks.js';
 import { LOOK_ALIKE_SCORE, UNSEEN_MOVE_ODDS, WRONG } from './parameters.js';
 import { Schedule } from './schedule.js';
 import type { Sightings } from './sightings.js';
@@ -105,11 +105,11 @@ export class Search {
 
   /** A likeness lies in the gate, or beyond it by what counts as wrong. */
   private searchGate(local: LocalScan, hypothesis: Hypothesis): void {
-    const { track, nearby } = hypothesis;
+    const { nearby } = hypothesis;
     if (!nearby) return;
     const { scan, patches } = this.sightings.view(local);
     const observations = observationsIn(patches, local.planar);
-    const own = this.map.matcher.track(scan, nearOf(track));
+    const own = matchAt(hypothesis, scan, this.map.matcher);
     const [metres, radians] = [nearby.metres + WRONG.metres, nearby.radians + WRONG.radians];
     const lead = { nats: Math.log(nearby.firstOdds / UNSEEN_MOVE_ODDS), observations };
     const leastScore = scoreToClear(own.score, own.fit.unmapped, 0, lead);
@@ -125,7 +125,7 @@ export class Search {
     const { stamp, localFromBase, planar } = local;
     const { scan, patches } = sightings.view(local);
     const observations = observationsIn(patches, planar);
-    const tracked = new Map(belief.hypotheses.map((each) => [each, map.matcher.track(scan, nearOf(each.track))]));
+    const tracked = new Map(belief.hypotheses.map((each) => [each, matchAt(each, scan, map.matcher)]));
     const request = this.requestFor(tracked, observations, stamp, fixed);
     const newPatches = sightings.takeNew();
     this.count++;
