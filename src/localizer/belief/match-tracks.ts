@@ -117,7 +117,10 @@ function matchTrack(hypothesis: Hypothesis, { scan, surfels, breakNats }: LocalS
 
   const usualGate = gateOf(track);
   const first = matcher.track(scan, isBeyondReach(usualGate) ? usualGate : nearOf(track));
-  const shift = { metres: metresBetween(mapFromBase, first.mapFromBase), radians: radiansBetween(mapFromBase, first.mapFromBase) };
+  const shift = {
+    metres: metresBetween(mapFromBase, first.mapFromBase),
+    radians: radiansBetween(mapFromBase, first.mapFromBase),
+  };
   // Where the best of a wide gate is within refinement's reach, it is also the nearest.
   const near = isBeyondReach(usualGate) && isBeyondReach(shift) ? matcher.track(scan, nearOf(track)) : first;
   // A slip shows as a fall in fit. A map that bends away from the building shows only slowly, as walls seen through.

@@ -15,11 +15,13 @@ export interface LocalMapScale {
   readonly reachMetres: number;
   /** A surfel this near to a known one adds nothing. */
   readonly spacingMetres: number;
+  /** How far off a lone surfel may be, beyond noise. A line must be thin, but a plane may lie across a far corner. */
+  readonly surfelErrorMetres: number;
 }
 
 export const SCALES = {
-  planar: { planar: true, reachMetres: 0.32, spacingMetres: 0.08 },
-  spatial: { planar: false, reachMetres: 1, spacingMetres: 0.4 },
+  planar: { planar: true, reachMetres: 0.32, spacingMetres: 0.08, surfelErrorMetres: 0 },
+  spatial: { planar: false, reachMetres: 1, spacingMetres: 0.4, surfelErrorMetres: 0.16 },
 };
 
 export class LocalMap {

@@ -127,7 +127,7 @@ export class Registration {
       const isSure = values[d] > 2 * NORMAL_ERROR ** 2 * inlierWeight + 1;
       const { support, stiffness } = isSure ? { support: values[d], stiffness: values[d] } : this.resistanceTo(way);
       // A direction that rests on a few surfels fits them exactly, however wrong they are, so residuals don't show that.
-      const unseenMetres = (FINAL_SCALE * this.map.scale.reachMetres) / (1 + support);
+      const unseenMetres = this.map.scale.surfelErrorMetres / (1 + support);
       const deviations = Math.sqrt(stiffness / (variance + unseenMetres ** 2));
       const row = [0, 0, 0, 0, 0, 0];
       for (let k = 0; k < axes.length; k++) row[axes[k]] = way[k] * (axes[k] < 3 ? 1 : leverMetres) * deviations;
