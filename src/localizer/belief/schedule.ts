@@ -21,7 +21,7 @@ const RETRY_SECONDS = 1;
  * Searches that find no good fit, as on a wrong map, may expand so many nodes a second, and save up for so long. On a
  * Cortex-A78 that is about 3% of a core on a grid, and 12% on a point map. Nodes, unlike time, repeat exactly.
  */
-const ALLOWANCES = {
+export const ALLOWANCES = {
   planar: { nodesPerSecond: 50_000, savedSeconds: 40 },
   spatial: { nodesPerSecond: 450_000, savedSeconds: 5 },
 };
