@@ -77,7 +77,6 @@ export interface GridSearchKernel {
   readonly FULL_CREDIT: Global;
   readonly SAMPLE_POINTS: Global;
   readonly LEVEL_BYTES: Global;
-  readonly PROBE_ROW_BYTES: Global;
   readonly ANGLE_BYTES: Global;
   readonly ENTRY_BYTES: Global;
   readonly CUBE_BYTES: Global;
@@ -91,9 +90,9 @@ export interface GridSearchKernel {
     planeBytes: number,
     free: Address,
     blocksPerRow: number,
+    probes: Address,
   ): void;
   addTable(level: number, span: number, pitchBits: number, firstPlane: number): void;
-  useProbes(level: number, scratch: Address, angles: number): void;
   usePoints(xs: Address, ys: Address, scratch: Address, angles: number): void;
   useWindow(x0: number, y0: number, x1: number, y1: number, angles: number, onlyFree: boolean): void;
   turnSample(count: number, cosine: number, sine: number, stepCosine: number, stepSine: number): void;

@@ -35,7 +35,7 @@ const POOLINGS: readonly (readonly Pooling[])[] = [
 /** A level's nodes are 2^level leaves wide. Each table has a plane for each phase of a point's offset within a node. */
 interface LatticeLevel {
   /**
-   * The address of node (0, 0) in a plane of misses, which the tables' planes follow. A node has 16 bits: four for
+   * The address of node (0, 0) in a plane of misses, which a plane of hits and the tables' planes follow. A node has 16 bits: four for
    * its own credit, and four for each of the next three rows'.
    */
   readonly origin: number;
@@ -68,7 +68,7 @@ export function buildLattice(arena: Arena, kernel: GridBuildKernel, field: GridF
   const height = Math.ceil(field.height / pitchCells) + 2 * MARGIN_NODES;
   const rangeNodes = Math.ceil(Math.min(Math.hypot(width, height), MAX_RANGE_METRES / field.cellMetres / pitchCells));
   const shape = { width, height, pitchCells, marginNodes: MARGIN_NODES, rangeNodes };
-  const levels = POOLINGS.map((_, index) => allocateLevel(arena, shape, index));
+  const levels = POOLINGS.map((_, index) => allocateLevel(arena, kernel, shape, index));
 
   const nodes = creditNodes(arena, kernel, field, shape);
   const tables = levels.flatMap((level, index) =>
@@ -95,13 +95,18 @@ export function buildLattice(arena: Arena, kernel: GridBuildKernel, field: GridF
 }
 
 /** Neighbouring rows and planes share their padding. Most of it is never written, and so takes no memory. */
-function allocateLevel(arena: Arena, { width, height, rangeNodes }: Shape, index: number): LatticeLevel {
+function allocateLevel(
+  arena: Arena,
+  kernel: GridBuildKernel,
+  { width, height, rangeNodes }: Shape,
+  index: number,
+): LatticeLevel {
   const stride = 2 ** index;
   const padding = Math.ceil(rangeNodes / stride) + 16;
   const [columns, rows] = [width / stride, Math.ceil(height / stride)];
   const rowBytes = 2 * (columns + padding);
   const planeBytes = rowBytes * (rows + padding);
-  let planes = 1;
+  let planes = 2;
   const tables = POOLINGS[index].map(({ span, pitchBits }) => {
     const firstPlane = planes;
     planes += (stride >> pitchBits) ** 2;
@@ -109,6 +114,11 @@ function allocateLevel(arena: Arena, { width, height, rangeNodes }: Shape, index
   });
   const origin = arena.allocate(planes * planeBytes + (padding + 2) * rowBytes) + (padding + 1) * rowBytes;
   const blocksPerRow = Math.ceil(columns / 8);
+  // The two lowest levels don't turn, so their one table holds every point.
+  for (let row = 0; index > 1 && row < rows; row += 4)
+    arena
+      .view(Uint8Array, origin + planeBytes + row * rowBytes, 16 * blocksPerRow)
+      .fill(0x11 * kernel.FULL_CREDIT.value);
   const free = arena.allocate(4 * blocksPerRow * Math.ceil(rows / 4));
   return { origin, rowBytes, planeBytes, tables, free, blocksPerRow };
 }

@@ -37,7 +37,7 @@ export class PlaceSearch {
   /** Searches what the space covers. */
   search(wanted: Wanted, { leaves, refinements, deadlineMs }: Budget): PlaceResult {
     const { tree, space } = this;
-    const deadline = performance.now() + (deadlineMs ?? Infinity);
+    const startMs = deadlineMs === undefined ? 0 : performance.now();
     const places = new Places(wanted, this.space.scan.field.cellMetres);
     const mostBlocks = deadlineMs === undefined ? Math.max(BLOCKS.least, BLOCKS.perLeaf * space.leafCount) : Infinity;
     tree.start(places.floor);
@@ -58,7 +58,7 @@ export class PlaceSearch {
         nodesExpanded += scored;
         canExpand = scored > 0 && nodesExpanded < mostBlocks;
       } else break;
-      if (performance.now() > deadline) break;
+      if (deadlineMs !== undefined && performance.now() > startMs + deadlineMs) break;
     }
 
     const { floor, ranked, bestScore } = places;

@@ -41,9 +41,9 @@ export class SearchSpace {
     kernel.usePoints(this.xs.byteOffset, this.ys.byteOffset, angles, MAX_ANGLES);
     const records = arena.allocate(kernel.LEVEL_BYTES.value * lattice.levels.length);
     lattice.levels.forEach(({ origin, rowBytes, planeBytes, tables, free, blocksPerRow }, level) => {
-      kernel.useLevel(records, level, origin, rowBytes, planeBytes, free, blocksPerRow);
+      const probes = arena.allocate(4 * this.samplePoints * MAX_ANGLES);
+      kernel.useLevel(records, level, origin, rowBytes, planeBytes, free, blocksPerRow, probes);
       for (const { span, pitchBits, firstPlane } of tables) kernel.addTable(level, span, pitchBits, firstPlane);
-      kernel.useProbes(level, arena.allocate(kernel.PROBE_ROW_BYTES.value * MAX_ANGLES), MAX_ANGLES);
     });
   }
 

@@ -1,9 +1,39 @@
 // A block is 8 x 4 neighbouring search nodes at one angle. One load per point scores all 32; lane = x + 8 y.
+import { FULL_CREDIT } from '../grid-layout';
 import { freeOnly, highX, highY, levelAt, lowX, lowY } from './levels';
 
 export const CLOSED: i32 = 0xffff;
 /** The credits of this many points fit in a byte. */
 export const ROUND_POINTS: i32 = 32;
+
+/** What a round of points earns at each node of a block. Byte 2 x + n is for row 2 n, or for row 2 n + 1. */
+@unmanaged
+export class Round {
+  evenRows: v128;
+  oddRows: v128;
+
+  /** Looks the points up. Returns the greater of each even row's credit and the next row's. */
+  earn(origin: usize, probes: usize): v128 {
+    const a = Credits.ofTwo(origin, probes, 0);
+    // The sum of whole bytes may wrap: less that of their upper halves, it is still the sum of the lower.
+    let whole = a;
+    let upper = i8x16.shr_u(a, 4);
+    for (let pair = 1; pair < ROUND_POINTS / 2; pair += 5) {
+      const b = Credits.ofTwo(origin, probes, pair);
+      const c = Credits.ofTwo(origin, probes, pair + 1);
+      const d = Credits.ofTwo(origin, probes, pair + 2);
+      const e = Credits.ofTwo(origin, probes, pair + 3);
+      const f = Credits.ofTwo(origin, probes, pair + 4);
+      whole = i8x16.add(i8x16.add(whole, b), i8x16.add(i8x16.add(c, d), i8x16.add(e, f)));
+      upper = Credits.addUpper(Credits.addUpper(Credits.addUpper(upper, b), c), d);
+      upper = Credits.addUpper(Credits.addUpper(upper, e), f);
+    }
+    const lower = i8x16.sub(whole, i8x16.shl(upper, 4));
+    this.evenRows = lower;
+    this.oddRows = upper;
+    return i8x16.max_u(lower, upper);
+  }
+}
 
 @unmanaged
 export class Block {
@@ -22,40 +52,30 @@ export class Block {
     v128.store(changetype<usize>(this), i32x4(x, y, angle, level));
   }
 
-  /** Sets the costs to `worstCost` less what the probes earn, and returns the least. The probes are followed by misses up to a whole round. */
-  score(origin: usize, probes: usize, count: i32, worstCost: i32): i32 {
-    const lowBytes = i16x8.splat(0xff);
-    let first = i16x8.splat(<i16>worstCost);
-    let second = first;
-    let third = first;
-    let fourth = first;
+  /** Sets the costs for `count` probes, which are followed by misses up to a whole round. */
+  score(origin: usize, probes: usize, count: i32): void {
+    const round = scratchRound(0);
+    this.row0 = this.row1 = this.row2 = this.row3 = i16x8.splat(<i16>(FULL_CREDIT * count));
     for (const end = probes + 4 * count; probes < end; probes += 4 * ROUND_POINTS) {
-      const a = Credits.ofTwo(origin, probes, 0);
-      // The sum of whole bytes may wrap: less that of their upper halves, it is still the sum of the lower.
-      let whole = a;
-      let upper = i8x16.shr_u(a, 4);
-      for (let pair = 1; pair < ROUND_POINTS / 2; pair += 5) {
-        const b = Credits.ofTwo(origin, probes, pair);
-        const c = Credits.ofTwo(origin, probes, pair + 1);
-        const d = Credits.ofTwo(origin, probes, pair + 2);
-        const e = Credits.ofTwo(origin, probes, pair + 3);
-        const f = Credits.ofTwo(origin, probes, pair + 4);
-        whole = i8x16.add(i8x16.add(whole, b), i8x16.add(i8x16.add(c, d), i8x16.add(e, f)));
-        upper = Credits.addUpper(Credits.addUpper(Credits.addUpper(upper, b), c), d);
-        upper = Credits.addUpper(Credits.addUpper(upper, e), f);
-      }
-      const lower = i8x16.sub(whole, i8x16.shl(upper, 4));
-      first = i16x8.sub(first, v128.and(lower, lowBytes));
-      second = i16x8.sub(second, v128.and(upper, lowBytes));
-      third = i16x8.sub(third, i16x8.shr_u(lower, 8));
-      fourth = i16x8.sub(fourth, i16x8.shr_u(upper, 8));
+      round.earn(origin, probes);
+      this.row0 = i16x8.sub(this.row0, Lanes.near(round.evenRows));
+      this.row1 = i16x8.sub(this.row1, Lanes.near(round.oddRows));
+      this.row2 = i16x8.sub(this.row2, Lanes.far(round.evenRows));
+      this.row3 = i16x8.sub(this.row3, Lanes.far(round.oddRows));
     }
-    this.row0 = first;
-    this.row1 = second;
-    this.row2 = third;
-    this.row3 = fourth;
-    const least = i16x8.min_u(i16x8.min_u(first, second), i16x8.min_u(third, fourth));
-    return Lanes.least(i16x8.min_u(least, i32x4.shr_u(least, 16)));
+  }
+
+  /** Sets the costs from two rounds, and makes those outside `lanes` CLOSED. */
+  @inline scoreFrom(first: Round, second: Round, worstCost: i32, lanes: i32): void {
+    const worst = i16x8.splat(<i16>worstCost);
+    const a = first.evenRows,
+      b = first.oddRows,
+      c = second.evenRows,
+      d = second.oddRows;
+    this.row0 = Lanes.keep(i16x8.sub(worst, i16x8.add(Lanes.near(a), Lanes.near(c))), lanes);
+    this.row1 = Lanes.keep(i16x8.sub(worst, i16x8.add(Lanes.near(b), Lanes.near(d))), lanes >> 8);
+    this.row2 = Lanes.keep(i16x8.sub(worst, i16x8.add(Lanes.far(a), Lanes.far(c))), lanes >> 16);
+    this.row3 = Lanes.keep(i16x8.sub(worst, i16x8.add(Lanes.far(b), Lanes.far(d))), lanes >> 24);
   }
 
   /** A bit for each lane in the window. */
@@ -116,6 +136,16 @@ class Credits {
 }
 
 export class Lanes {
+  /** Of a round's even or odd rows, the first as 16-bit integers. */
+  @inline static near(rows: v128): v128 {
+    return v128.and(rows, i16x8.splat(0xff));
+  }
+
+  /** The second. */
+  @inline static far(rows: v128): v128 {
+    return i16x8.shr_u(rows, 8);
+  }
+
   /** Bounds included. `high` is under 32. */
   @inline static between(low: i32, high: i32): i32 {
     return low > high || high < 0 ? 0 : ((2 << high) - 1) & (-1 << max(low, 0));
@@ -134,7 +164,7 @@ export class Lanes {
 
 let scratch: usize = 0;
 
-export const SCRATCH_BYTES: usize = offsetof<Block>() + 1024;
+export const SCRATCH_BYTES: usize = offsetof<Block>() + 2 * offsetof<Round>() + 1024;
 
 export function useScratch(scratchAt: usize): void {
   scratch = scratchAt;
@@ -145,7 +175,11 @@ export function scratchBlock(): Block {
   return changetype<Block>(scratch);
 }
 
+export function scratchRound(index: i32): Round {
+  return changetype<Round>(scratch + offsetof<Block>() + index * offsetof<Round>());
+}
+
 /** A word for each of a scan's points. */
 export function scratchProbes(): usize {
-  return scratch + offsetof<Block>();
+  return changetype<usize>(scratchRound(2));
 }

@@ -1,4 +1,3 @@
-import { FULL_CREDIT } from '../grid-layout';
 import { CLOSED, Lanes, scratchBlock } from './blocks';
 import { angleCount, highX, highY, levelAt, lowX, lowY, SAMPLE_POINTS } from './levels';
 import { sampleCount } from './probes';
@@ -19,8 +18,8 @@ export function correlate(x: f32, y: f32, perNodeSquared: f32, perAngleSquared: 
     const probes = level.probes + 4 * SAMPLE_POINTS * angle;
     for (let row = lowY; row <= highY; row += 4) {
       for (let column = lowX; column <= highX && best > turnPenalty; column += 8) {
-        const least = block.score(level.wordAt(column, row), probes, sampleCount, FULL_CREDIT * sampleCount);
-        if (least + turnPenalty >= best) continue;
+        block.score(level.wordAt(column, row), probes, sampleCount);
+        if (Lanes.least(block.quarters()) + turnPenalty >= best) continue;
         block.place(0, column, row, angle);
         block.keep(block.lanesInWindow());
         const dx = <f32>column - x;

@@ -3,7 +3,7 @@ export { FULL_CREDIT } from '../grid-layout';
 export { SCRATCH_BYTES, useScratch } from './blocks';
 export { correlate } from './correlative';
 export { CUBE_BYTES, leafCost, popLeaf, trim, useCubes } from './leaves';
-export { addTable, LEVEL_BYTES, PROBE_ROW_BYTES, SAMPLE_POINTS, useLevel, useProbes, useWindow } from './levels';
+export { addTable, LEVEL_BYTES, SAMPLE_POINTS, useLevel, useWindow } from './levels';
 export { stepToBest } from './neighbours';
 export { aimProbes, ANGLE_BYTES, turnSample, usePoints } from './probes';
 export { ENTRY_BYTES, useQueues } from './queues';

@@ -3,7 +3,7 @@
 /** A level's nodes are 2^level leaves wide, and turn through half as many angles, or one. */
 @unmanaged
 export class Level {
-  /** The address of the word for node (0, 0) in the plane of misses. */
+  /** The address of the word for node (0, 0) in the plane of misses. The next plane is all hits. */
   origin: usize;
   rowBytes: i32;
   planeBytes: i32;
@@ -12,8 +12,6 @@ export class Level {
   blocksPerRow: i32;
   /** For each angle, a row of SAMPLE_POINTS offsets from the origin. */
   probes: usize;
-  /** For each angle, a word: the cost if every probe misses. Points that sweep too far to be looked up cost nothing. */
-  worstCosts: usize;
   tableCount: i32;
 
   @inline wordAt(x: i32, y: i32): usize {
@@ -33,7 +31,6 @@ export class Table {
 export const LEVEL_BYTES: i32 = 128;
 /** The most points that the tree and the correlative search look up. */
 export const SAMPLE_POINTS: i32 = 64;
-export const PROBE_ROW_BYTES: i32 = 4 * SAMPLE_POINTS + 4;
 
 let levels: usize = 0;
 export let angleCount: i32 = 0;
@@ -56,7 +53,7 @@ export function angleBitsOf(index: i32): i32 {
   return max(0, index - 1);
 }
 
-/** `records` has LEVEL_BYTES for each level. */
+/** `records` has LEVEL_BYTES for each level, and `probes` a word for each point of the sample at each angle. */
 export function useLevel(
   records: usize,
   index: i32,
@@ -65,6 +62,7 @@ export function useLevel(
   planeBytes: i32,
   free: usize,
   blocksPerRow: i32,
+  probes: usize,
 ): void {
   levels = records;
   const level = levelAt(index);
@@ -73,6 +71,7 @@ export function useLevel(
   level.planeBytes = planeBytes;
   level.free = free;
   level.blocksPerRow = blocksPerRow;
+  level.probes = probes;
 }
 
 /** Call for the narrowest first. */
@@ -81,12 +80,6 @@ export function addTable(index: i32, span: i32, pitchBits: i32, firstPlane: i32)
   table.span = span;
   table.pitchBits = pitchBits;
   table.firstPlane = firstPlane;
-}
-
-/** Gives a level PROBE_ROW_BYTES for each of its angles. */
-export function useProbes(index: i32, scratch: usize, angles: i32): void {
-  levelAt(index).probes = scratch;
-  levelAt(index).worstCosts = scratch + 4 * SAMPLE_POINTS * angles;
 }
 
 /** The leaves to search, bounds included. */

@@ -20,7 +20,7 @@ function scoreAll(block: Block): void {
     const probe = i32x4.add(row, i32x4.shl(Turned.x(4 * i, cosine, sine), 1));
     v128.store(probes + 4 * i, v128.and(probe, Turned.exist(i, pointCount)));
   }
-  block.score(level.wordAt(block.x, block.y), probes, pointCount, FULL_CREDIT * pointCount);
+  block.score(level.wordAt(block.x, block.y), probes, pointCount);
 }
 
 /** Moves the x, y and angle at `leaf` by up to a step each, to where all the points fit best, and returns their score. */

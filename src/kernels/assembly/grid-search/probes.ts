@@ -1,5 +1,4 @@
 // Rotates and discretizes the scan once per angle, so that scoring a block only adds offsets.
-import { FULL_CREDIT } from '../grid-layout';
 import { angleBitsOf, angleCount, levelAt, SAMPLE_POINTS, tableAt } from './levels';
 
 /** The points, as floats in nodes. The sample is the first of them. */
@@ -64,7 +63,7 @@ export function aimProbes(index: i32): void {
 
 /**
  * A point sweeps a box as a node turns. It probes the narrowest table whose square holds that box from every leaf of
- * the node, which keeps the node's cost a lower bound on its leaves'.
+ * the node, which keeps the node's cost a lower bound on its leaves'. If none does, it probes the plane of hits.
  */
 function aimAngle(index: i32, angle: i32): void {
   const level = levelAt(index);
@@ -74,7 +73,6 @@ function aimAngle(index: i32, angle: i32): void {
   const first = offsets + 4 * SAMPLE_POINTS * (angle << angleBitsOf(index));
   const end = offsets + 4 * SAMPLE_POINTS * min((angle + 1) << angleBitsOf(index), angleCount);
   const probes = level.probes + 4 * SAMPLE_POINTS * angle;
-  let probed = sampleCount;
   for (let i = 0; i < 4 * SAMPLE_POINTS; i += 16) {
     let low = v128.load(first + i);
     let high = low;
@@ -98,8 +96,7 @@ function aimAngle(index: i32, angle: i32): void {
       waiting = v128.xor(waiting, fits);
     }
     const inPlane = i32x4.add(i32x4.mul(i32x4.shr_s(y, index), rowBytes), i32x4.shl(i32x4.shr_s(x, index), 1));
-    v128.store(probes + i, i32x4.add(i32x4.mul(plane, planeBytes), inPlane));
-    if (v128.any_true(waiting)) probed -= popcnt(i32x4.bitmask(waiting));
+    const probe = i32x4.add(i32x4.mul(plane, planeBytes), inPlane);
+    v128.store(probes + i, v128.bitselect(planeBytes, probe, waiting));
   }
-  store<i32>(level.worstCosts + 4 * angle, FULL_CREDIT * probed);
 }

@@ -2,12 +2,15 @@
 
 export const LEAVES: i32 = 0;
 export const BLOCKS: i32 = 1;
-export const ENTRY_BYTES: i32 = 32;
+export const ENTRY_BYTES: i32 = 64;
 
 @unmanaged
 export class Entry {
   /** Of a block, the least cost in each quarter. */
   quarters: v128;
+  /** And what the sample's second round earns, as in a Round. */
+  evenRows: v128;
+  oddRows: v128;
   next: usize;
   x: i32;
   y: i32;

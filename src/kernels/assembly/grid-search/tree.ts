@@ -1,5 +1,6 @@
 // Branch and bound over blocks. Each quarter of a block opens into a block of the level below, at each of its angles.
-import { Block, CLOSED, Lanes, scratchBlock } from './blocks';
+import { FULL_CREDIT } from '../grid-layout';
+import { Block, CLOSED, Lanes, ROUND_POINTS, scratchBlock, scratchRound } from './blocks';
 import { leavesSinceTrim, offerLeaf } from './leaves';
 import { angleBitsOf, angleCount, highX, levelAt, lowX, SAMPLE_POINTS } from './levels';
 import { sampleCount } from './probes';
@@ -19,7 +20,7 @@ let reach: i32 = 0;
 let scored: i32 = 0;
 
 /** Visits the blocks under the quarters that are within reach, and queues the other quarters. */
-function open(level: i32, x: i32, y: i32, angle: i32, quarters: v128): void {
+function open(level: i32, x: i32, y: i32, angle: i32, quarters: v128, evenRows: v128, oddRows: v128): void {
   const isDue = i32x4.le_s(quarters, i32x4.splat(reach));
   const waiting = v128.bitselect(i32x4.splat(CLOSED), quarters, isDue);
   const cost = Lanes.least(waiting);
@@ -27,11 +28,15 @@ function open(level: i32, x: i32, y: i32, angle: i32, quarters: v128): void {
     const entry = push(BLOCKS, cost & -BUCKET_WIDTH, x, y, angle);
     entry.level = <i16>level;
     entry.quarters = waiting;
+    entry.evenRows = evenRows;
+    entry.oddRows = oddRows;
   }
+  const due = i32x4.bitmask(isDue);
+  if (!due) return;
   const split = angleBitsOf(level) - angleBitsOf(level - 1);
   const lastAngle = min(((angle + 1) << split) - 1, (angleCount - 1) >> angleBitsOf(level - 1));
-  const due = i32x4.bitmask(isDue);
-  for (let child = angle << split; child <= lastAngle; child++) visit(level - 1, 2 * x, 2 * y, child, due);
+  for (let child = angle << split; child <= lastAngle; child++)
+    visit(level - 1, 2 * x, 2 * y, child, due, evenRows, oddRows);
 }
 
 function offerBest(block: Block, cost: i32, half: i32): void {
@@ -40,23 +45,47 @@ function offerBest(block: Block, cost: i32, half: i32): void {
   offerLeaf(block.x + (lane & 7), block.y + (lane >> 3), block.angle, cost);
 }
 
-/** Scores some of 2 x 2 blocks, with a bit for each as for quarters, and goes on with those under the ceiling. */
-function visit(index: i32, x: i32, y: i32, angle: i32, blocks: i32): void {
+class Rounds {
+  /** Whether their credits may add up to twice `half` in any byte. */
+  @inline static reach(first: v128, second: v128, half: v128): bool {
+    return v128.any_true(i8x16.ge_u(i8x16.avgr_u(first, second), half));
+  }
+
+  /** A parent's round, for the nodes of the block under one of its quarters. */
+  @inline static under(evenRows: v128, oddRows: v128, quarter: i32): v128 {
+    const first = i8x16.splat(<i8>(8 * (quarter & 1) + (quarter >> 1)));
+    const even = i8x16.add(first, i8x16(0, 16, 0, 16, 2, 16, 2, 16, 4, 16, 4, 16, 6, 16, 6, 16));
+    const odd = i8x16.add(first, i8x16(16, 0, 16, 0, 16, 2, 16, 2, 16, 4, 16, 4, 16, 6, 16, 6));
+    return v128.or(i8x16.swizzle(evenRows, even), i8x16.swizzle(oddRows, odd));
+  }
+}
+
+/**
+ * Scores the blocks under some quarters of a parent, and goes on with those under the ceiling. The parent's second
+ * round bounds their leaves as well as their own does, so about half of them fail on their first round alone.
+ */
+function visit(index: i32, x: i32, y: i32, angle: i32, due: i32, evenRows: v128, oddRows: v128): void {
   const level = levelAt(index);
-  const origin = level.wordAt(x, y);
+  const corner = level.wordAt(x, y);
   const rowBytes = level.rowBytes;
   const probes = level.probes + 4 * SAMPLE_POINTS * angle;
-  const worstCost = load<i32>(level.worstCosts + 4 * angle);
+  const worstCost = FULL_CREDIT * sampleCount;
+  const half = i8x16.splat(<i8>((max(0, worstCost - ceiling) + 1) >> 1));
+  const first = scratchRound(0);
+  const second = scratchRound(1);
   const block = scratchBlock();
-  scored += popcnt(blocks);
-  for (; blocks; blocks &= blocks - 1) {
-    const right = 8 * (ctz(blocks) & 1);
-    const up = 4 * (ctz(blocks) >> 1);
-    if (block.score(origin + up * rowBytes + 2 * right, probes, sampleCount, worstCost) > ceiling) continue;
+  scored += popcnt(due);
+  for (; due; due &= due - 1) {
+    const right = 8 * (ctz(due) & 1);
+    const up = 4 * (ctz(due) >> 1);
+    const origin = corner + up * rowBytes + 2 * right;
+    const earned = first.earn(origin, probes);
+    if (!Rounds.reach(earned, Rounds.under(evenRows, oddRows, ctz(due)), half)) continue;
+    if (!Rounds.reach(earned, second.earn(origin, probes + 4 * ROUND_POINTS), half)) continue;
     block.place(index, x + right, y + up, angle);
-    block.keep(block.openLanes());
+    block.scoreFrom(first, second, worstCost, block.openLanes());
     const quarters = block.quarters();
-    if (index > 0) open(index, x + right, y + up, angle, quarters);
+    if (index > 0) open(index, x + right, y + up, angle, quarters, second.evenRows, second.oddRows);
     else {
       offerBest(block, min(i32x4.extract_lane(quarters, 0), i32x4.extract_lane(quarters, 2)), 0x0f0f0f0f);
       offerBest(block, min(i32x4.extract_lane(quarters, 1), i32x4.extract_lane(quarters, 3)), 0xf0f0f0f0);
@@ -68,11 +97,12 @@ function visit(index: i32, x: i32, y: i32, angle: i32, blocks: i32): void {
 export function seedRow(level: i32, blockRow: i32, mostCost: i32): void {
   ceiling = mostCost;
   reach = -1;
+  const unknown = i8x16.splat(-1);
   for (let column = lowX >> (level + 3); column <= highX >> (level + 3); column++) {
     scratchBlock().place(level, 8 * column, 4 * blockRow, 0);
     if (!scratchBlock().openLanes()) continue;
     for (let angle = 0; angle << angleBitsOf(level) < angleCount; angle++)
-      visit(level, 8 * column, 4 * blockRow, angle, 1);
+      visit(level, 8 * column, 4 * blockRow, angle, 1, unknown, unknown);
   }
 }
 
@@ -93,7 +123,7 @@ export function expand(mostCost: i32, limit: i32): i32 {
     // Short of room, finish what is open without queueing more.
     reach = room < 8 * ROOM_FOR_A_BLOCK ? ceiling : min(ceiling, bucket + BUCKET_WIDTH - 1);
     const entry = pop(BLOCKS, bucket);
-    open(entry.level, entry.x, entry.y, entry.angle, entry.quarters);
+    open(entry.level, entry.x, entry.y, entry.angle, entry.quarters, entry.evenRows, entry.oddRows);
   }
   return scored;
 }
