@@ -20,7 +20,7 @@ const PASSABLE_SCORE = 0.5;
 const SETTLED = { score: 0.85, support: 3 };
 /** Past this many leaves, branch and bound is faster than scoring them all. */
 const MAX_CORRELATIVE_LEAVES = 40_000;
-const LOCATE_BUDGET = { leaves: 20_000, refinements: 400 };
+const LOCATE_BUDGET = { leaves: 20_000, refinements: 300 };
 /** A track must answer before the next scan, even where nothing fits. */
 const TRACK_BUDGET = { leaves: 400, refinements: 24 };
 

@@ -4,13 +4,11 @@ import { OBSTACLE } from '../grid-layout';
 import {
   ALONG_X,
   ALONG_Y,
-  ARM_X,
-  ARM_Y,
   cellAt,
   classes,
   CROSSED,
   CROSSED_SLOTS,
-  END,
+  BEAMS,
   FACING_ERROR,
   facings,
   grain,
@@ -22,12 +20,9 @@ import {
   normals,
   reachSquared,
   SOLID,
-  START_X,
-  START_Y,
   starts,
   STRIDES,
-  TRAVELLED,
-  UNDER_WAY,
+  TOUCHING_STRIDE,
   WALL,
   width,
   work,
@@ -40,13 +35,106 @@ import { placed, placeSensor, sensorCosine, sensorSine, sensorX, sensorY } from 
 const SOLID_GRAINS: f32 = 10;
 /** Half the least width of a wall, as a share of the field's reach. Narrower things come and go, or let beams by. */
 const HALF_WALL_REACHES: f32 = 0.6;
-/** How many beams a screening traces at a time. */
+/** How many beams are traced at a time: a bit each, or fewer for a screening, which may need no more. */
+const FAN_BEAMS: i32 = 64;
 const SCREEN_BEAMS: i32 = 16;
+const BEAM_BYTES: usize = 48;
 
-/** Whether there is a surface at both ends of a span about a point. */
+@unmanaged
+class Beam {
+  /** Its x and y, how far it has come, and how far it is from its end. */
+  at: v128;
+  /** How these change with each cell that it travels. */
+  along: v128;
+  /** How far it is traced. */
+  last: f32;
+
+  @inline static of(index: i32): Beam {
+    return changetype<Beam>(work + BEAMS + BEAM_BYTES * index);
+  }
+
+  /** Returns 1 if it is still to be traced, or 0. */
+  @inline advance(at: v128, stride: v128): u64 {
+    const next = f32x4.add(at, f32x4.mul(this.along, stride));
+    this.at = next;
+    return <u64>(f32x4.extract_lane(next, 2) < this.last);
+  }
+}
+
+class Beams {
+  @inline static cellOf(at: v128, columns: i32): i32 {
+    const cell = i32x4.trunc_sat_f32x4_s(f32x4.nearest(at));
+    return i32x4.extract_lane(cell, 1) * columns + i32x4.extract_lane(cell, 0);
+  }
+
+  /** Gives four beams a vector each, from a lane each. */
+  @inline static transpose(first: usize, a: v128, b: v128, c: v128, d: v128): void {
+    const lowAB = v128.shuffle<f32>(a, b, 0, 4, 1, 5);
+    const lowCD = v128.shuffle<f32>(c, d, 0, 4, 1, 5);
+    const highAB = v128.shuffle<f32>(a, b, 2, 6, 3, 7);
+    const highCD = v128.shuffle<f32>(c, d, 2, 6, 3, 7);
+    v128.store(first, v128.shuffle<u64>(lowAB, lowCD, 0, 2));
+    v128.store(first + BEAM_BYTES, v128.shuffle<u64>(lowAB, lowCD, 1, 3));
+    v128.store(first + 2 * BEAM_BYTES, v128.shuffle<u64>(highAB, highCD, 0, 2));
+    v128.store(first + 3 * BEAM_BYTES, v128.shuffle<u64>(highAB, highCD, 1, 3));
+  }
+
+  /** How far four beams travel along one axis to reach a coordinate. */
+  @inline static wayTo(coordinate: f32, start: v128, along: v128): v128 {
+    return f32x4.div(f32x4.sub(f32x4.splat(coordinate), start), along);
+  }
+}
+
+/** Cuts the beams to what lies on the field and may be `clear` of a wall. Returns a bit for each of which any is left. */
+function aimBeams(from: i32, to: i32, clear: f32): u64 {
+  const shortest = f32x4.splat(clear / (1 - FACING_ERROR));
+  const c = f32x4.splat(sensorCosine);
+  const s = f32x4.splat(sensorSine);
+  let underWay: u64 = 0;
+  for (let i = 4 * from; i < 4 * to; i += 16) {
+    const ownX = v128.load(starts + i);
+    const ownY = v128.load(starts + i, 4 * MAX_POINTS);
+    const beamX = f32x4.sub(v128.load(xs + i), ownX);
+    const beamY = f32x4.sub(v128.load(ys + i), ownY);
+    const range = f32x4.sqrt(Lanes.dot(beamX, beamX, beamY, beamY));
+    const alongX = f32x4.div(Lanes.cross(c, beamX, s, beamY), range);
+    const alongY = f32x4.div(Lanes.dot(s, beamX, c, beamY), range);
+    const startX = f32x4.add(Lanes.cross(c, ownX, s, ownY), f32x4.splat(sensorX));
+    const startY = f32x4.add(Lanes.dot(s, ownX, c, ownY), f32x4.splat(sensorY));
+    const left = Beams.wayTo(0.25, startX, alongX);
+    const right = Beams.wayTo(<f32>width - 1.25, startX, alongX);
+    const bottom = Beams.wayTo(0.25, startY, alongY);
+    const top = Beams.wayTo(<f32>height - 1.25, startY, alongY);
+    const begin = f32x4.max(shortest, f32x4.max(f32x4.min(left, right), f32x4.min(bottom, top)));
+    const end = f32x4.min(f32x4.sub(range, shortest), f32x4.min(f32x4.max(left, right), f32x4.max(bottom, top)));
+    v128.store(work + i, alongX, ALONG_X);
+    v128.store(work + i, alongY, ALONG_Y);
+    v128.store(work + i, i32x4.splat(0), MET);
+
+    const x = f32x4.add(startX, f32x4.mul(alongX, begin));
+    const y = f32x4.add(startY, f32x4.mul(alongY, begin));
+    const first = (i >> 2) - from;
+    const beams = changetype<usize>(Beam.of(first));
+    Beams.transpose(beams + offsetof<Beam>('at'), x, y, begin, f32x4.sub(range, begin));
+    Beams.transpose(beams + offsetof<Beam>('along'), alongX, alongY, f32x4.splat(1), f32x4.splat(-1));
+    Beams.transpose(beams + offsetof<Beam>('last'), end, end, end, end);
+    underWay |= (<u64>i32x4.bitmask(f32x4.lt(begin, end))) << first;
+  }
+  return underWay & ((<u64>-1) >> (FAN_BEAMS - to + from));
+}
+
+/** Whether there is a surface at both ends of a span about a point, and half way to each. */
 function wallSpans(x: f32, y: f32, halfX: f32, halfY: f32): bool {
-  const ahead = load<u8>(nearness + cellAt(x + halfX, y + halfY));
-  return min<i32>(ahead, load<u8>(nearness + cellAt(x - halfX, y - halfY))) >= reachSquared - 1;
+  const shares = f32x4(-1, -0.5, 0.5, 1);
+  const column = i32x4.trunc_sat_f32x4_s(f32x4.add(f32x4.splat(x + 0.5), f32x4.mul(shares, f32x4.splat(halfX))));
+  const row = i32x4.trunc_sat_f32x4_s(f32x4.add(f32x4.splat(y + 0.5), f32x4.mul(shares, f32x4.splat(halfY))));
+  const cells = i32x4.add(i32x4.add(i32x4.mul(row, i32x4.splat(width)), column), i32x4.splat(<i32>nearness));
+  const touching = reachSquared - 1;
+  const outer =
+    (load<u8>(i32x4.extract_lane(cells, 0)) - touching) | (load<u8>(i32x4.extract_lane(cells, 3)) - touching);
+  const inner =
+    (load<u8>(i32x4.extract_lane(cells, 1)) - touching) | (load<u8>(i32x4.extract_lane(cells, 2)) - touching);
+  return (outer | inner) >= 0;
 }
 
 function isSolid(x: f32, y: f32, inwardX: f32, inwardY: f32): bool {
@@ -57,18 +145,17 @@ function isSolid(x: f32, y: f32, inwardX: f32, inwardY: f32): bool {
 }
 
 /** What a beam goes through that has come within a cell of a surface, or 0. */
-function metHere(beam: usize, x: f32, y: f32, clear: f32): i32 {
-  const facing = load<u8>(facings + cellAt(x, y));
-  const alongX = load<f32>(beam, ALONG_X);
-  const alongY = load<f32>(beam, ALONG_Y);
-  const normalX = facing ? load<f32>(normals + 8 * facing) : alongX;
-  const normalY = facing ? load<f32>(normals + 8 * facing, 4) : alongY;
-  const inward = normalX * alongX + normalY * alongY;
-  const left = (sensorX + load<f32>(beam, ARM_X) - x) * alongX + (sensorY + load<f32>(beam, ARM_Y) - y) * alongY;
-  if ((abs(inward) - FACING_ERROR) * min(load<f32>(beam, TRAVELLED), left) <= clear) return 0;
+function metHere(at: v128, along: v128, clear: f32): i32 {
+  const x = f32x4.extract_lane(at, 0);
+  const y = f32x4.extract_lane(at, 1);
+  const facing = <i32>load<u8>(facings + Beams.cellOf(at, width));
+  const normal = v128.bitselect(v128.load64_zero(normals + 8 * facing), along, i32x4.splat(-facing >> 31));
+  const normalX = f32x4.extract_lane(normal, 0);
+  const normalY = f32x4.extract_lane(normal, 1);
+  const inward = normalX * f32x4.extract_lane(along, 0) + normalY * f32x4.extract_lane(along, 1);
+  const isClear = (abs(inward) - FACING_ERROR) * min(f32x4.extract_lane(at, 2), f32x4.extract_lane(at, 3)) > clear;
   const half = HALF_WALL_REACHES * sqrt<f32>(<f32>reachSquared);
-  if (!wallSpans(x, y, -half * normalY, half * normalX)) return 0;
-  if (!wallSpans(x, y, (-half / 2) * normalY, (half / 2) * normalX)) return 0;
+  if (!((<i32>isClear) & (<i32>wallSpans(x, y, -half * normalY, half * normalX)))) return 0;
   const side = copysign<f32>(1, inward);
   return isSolid(x, y, side * normalX, side * normalY) ? SOLID : WALL;
 }
@@ -85,39 +172,46 @@ function isNewPatch(x: f32, y: f32, perPatch: f32): bool {
   }
 }
 
-/** Cuts four beams to where they lie between 0 and `size` - 1 along one axis. */
-function clip(beams: usize, along: v128, start: v128, size: i32): void {
-  const toLow = f32x4.div(f32x4.sub(f32x4.splat(0.25), start), along);
-  const toHigh = f32x4.div(f32x4.sub(f32x4.splat(<f32>size - 1.25), start), along);
-  v128.store(beams, f32x4.max(v128.load(beams, TRAVELLED), f32x4.min(toLow, toHigh)), TRAVELLED);
-  v128.store(beams, f32x4.min(v128.load(beams, END), f32x4.max(toLow, toHigh)), END);
+/** Returns how many patches these beams add. It stops soon after that is over `most`. */
+function traceFan(from: i32, to: i32, clear: f32, patchCells: f32, most: i32): i32 {
+  const strides = work + STRIDES;
+  const cells = nearness;
+  const columns = width;
+  const touching = reachSquared - 1;
+  let patches = 0;
+  // Every beam takes one stride in turn, with no branch on what it finds. A stride waits on a load, and this way the
+  // waits overlap.
+  for (let underWay = aimBeams(from, to, clear); underWay && patches <= most;) {
+    let touches: u64 = 0;
+    let goesOn: u64 = 0;
+    for (; underWay; underWay &= underWay - 1) {
+      const index = ctz(underWay);
+      const beam = Beam.of(<i32>index);
+      const at = beam.at;
+      const near = <i32>load<u8>(cells + Beams.cellOf(at, columns));
+      touches |= (<u64>(near >= touching)) << index;
+      goesOn |= beam.advance(at, v128.load32_splat(strides + 4 * near)) << index;
+    }
+    for (underWay = goesOn & ~touches; touches; touches &= touches - 1) {
+      const index = ctz(touches);
+      const beam = Beam.of(<i32>index);
+      const at = beam.at;
+      const met = metHere(at, beam.along, clear);
+      if (!met) underWay |= beam.advance(at, f32x4.splat(TOUCHING_STRIDE)) << index;
+      else store<i32>(work + 4 * (from + <i32>index), met, MET);
+      if (met === WALL)
+        patches += <i32>isNewPatch(f32x4.extract_lane(at, 0), f32x4.extract_lane(at, 1), 1 / patchCells);
+    }
+  }
+  return patches;
 }
 
-function aimBeams(from: i32, to: i32, clear: f32): void {
-  const shortest = f32x4.splat(clear / (1 - FACING_ERROR));
-  const c = f32x4.splat(sensorCosine);
-  const s = f32x4.splat(sensorSine);
-  for (let i = 4 * from; i < 4 * to; i += 16) {
-    const beams = work + i;
-    v128.store(beams, Lanes.cross(c, v128.load(xs + i), s, v128.load(ys + i)), ARM_X);
-    v128.store(beams, Lanes.dot(s, v128.load(xs + i), c, v128.load(ys + i)), ARM_Y);
-    const ownX = v128.load(starts + i);
-    const ownY = v128.load(starts + i, 4 * MAX_POINTS);
-    const startX = Lanes.cross(c, ownX, s, ownY);
-    const startY = Lanes.dot(s, ownX, c, ownY);
-    const beamX = f32x4.sub(v128.load(beams, ARM_X), startX);
-    const beamY = f32x4.sub(v128.load(beams, ARM_Y), startY);
-    const range = f32x4.sqrt(Lanes.dot(beamX, beamX, beamY, beamY));
-    v128.store(beams, f32x4.add(startX, f32x4.splat(sensorX)), START_X);
-    v128.store(beams, f32x4.add(startY, f32x4.splat(sensorY)), START_Y);
-    v128.store(beams, f32x4.div(beamX, range), ALONG_X);
-    v128.store(beams, f32x4.div(beamY, range), ALONG_Y);
-    v128.store(beams, shortest, TRAVELLED);
-    v128.store(beams, f32x4.sub(range, shortest), END);
-    v128.store(beams, i32x4.splat(0), MET);
-    clip(beams, v128.load(beams, ALONG_X), v128.load(beams, START_X), width);
-    clip(beams, v128.load(beams, ALONG_Y), v128.load(beams, START_Y), height);
-  }
+function traceFans(fan: i32, clear: f32, patchCells: f32, most: i32): i32 {
+  memory.fill(work + CROSSED, 0, 4 * CROSSED_SLOTS);
+  let patches = 0;
+  for (let from = 0; from < placed && patches <= most; from += fan)
+    patches += traceFan(from, min(placed, from + fan), clear, patchCells, most - patches);
+  return patches;
 }
 
 /**
@@ -125,8 +219,7 @@ function aimBeams(from: i32, to: i32, clear: f32): void {
  * `patchCells` they cross their first wall: a door that has been opened is one change, however many beams pass it.
  */
 export function traceBeams(clear: f32, patchCells: f32): i32 {
-  memory.fill(work + CROSSED, 0, 4 * CROSSED_SLOTS);
-  return traceSome(0, placed, clear, patchCells, placed);
+  return traceFans(FAN_BEAMS, clear, patchCells, placed);
 }
 
 /** The same count for the first `count` points at a pose, but it stops soon after it is over `most`. */
@@ -141,47 +234,5 @@ export function screenBeams(
   most: i32,
 ): i32 {
   placeSensor(count, x, y, cosine, sine);
-  memory.fill(work + CROSSED, 0, 4 * CROSSED_SLOTS);
-  let patches = 0;
-  for (let from = 0; from < count && patches <= most; from += SCREEN_BEAMS)
-    patches += traceSome(from, min(count, from + SCREEN_BEAMS), clear, patchCells, most - patches);
-  return patches;
-}
-
-/** Returns how many patches the beams add. */
-function traceSome(from: i32, to: i32, clear: f32, patchCells: f32, most: i32): i32 {
-  aimBeams(from, to, clear);
-  const first = work;
-  let end = first;
-  for (let beam = first + 4 * from, last = first + 4 * to; beam < last; beam += 4) {
-    store<usize>(end, beam, UNDER_WAY);
-    end += (<usize>(load<f32>(beam, TRAVELLED) < load<f32>(beam, END))) << 2;
-  }
-  // Every beam takes one stride in turn. A stride waits on a load, and this way the waits overlap.
-  const cells = nearness;
-  const columns = width;
-  const touching = reachSquared - 1;
-  let patches = 0;
-  while (end > first && patches <= most) {
-    let kept = first;
-    for (let entry = first; entry < end; entry += 4) {
-      const beam = load<usize>(entry, UNDER_WAY);
-      const travelled = load<f32>(beam, TRAVELLED);
-      const atX = load<f32>(beam, START_X) + load<f32>(beam, ALONG_X) * travelled;
-      const atY = load<f32>(beam, START_Y) + load<f32>(beam, ALONG_Y) * travelled;
-      const near = <i32>load<u8>(cells + <i32>nearest(atY) * columns + <i32>nearest(atX));
-      const met = near >= touching ? metHere(beam, atX, atY, clear) : 0;
-      if (met) {
-        store<i32>(beam, met, MET);
-        if (met === WALL && isNewPatch(atX, atY, 1 / patchCells)) patches++;
-        continue;
-      }
-      const next = travelled + load<f32>(first + 4 * near, STRIDES);
-      store<f32>(beam, next, TRAVELLED);
-      store<usize>(kept, beam, UNDER_WAY);
-      kept += (<usize>(next < load<f32>(beam, END))) << 2;
-    }
-    end = kept;
-  }
-  return patches;
+  return traceFans(SCREEN_BEAMS, clear, patchCells, most);
 }

@@ -17,23 +17,23 @@ export const CELL: usize = 5 * COLUMN;
 export const MET: usize = 6 * COLUMN;
 /** How firmly the point lies on a surface, from 0 to 1. */
 export const CONTACT: usize = 7 * COLUMN;
-/** The beams being traced: their directions, how far each has come and must go, and the list of those under way. */
+/** The beams' directions. */
 export const ALONG_X: usize = 8 * COLUMN;
 export const ALONG_Y: usize = 9 * COLUMN;
-export const TRAVELLED: usize = 10 * COLUMN;
-export const END: usize = 11 * COLUMN;
-export const UNDER_WAY: usize = 12 * COLUMN;
-/** For each value of nearness, how far a beam may advance without skipping a wall. */
-export const STRIDES: usize = 13 * COLUMN;
-/** Where each beam starts on the field. */
-export const START_X: usize = 14 * COLUMN;
-export const START_Y: usize = 15 * COLUMN;
+/** For each value of nearness, how far a beam may advance without skipping a wall, or 0 if it may have met one. */
+export const STRIDES: usize = 10 * COLUMN;
 /** A hash set of the patches in which a beam has crossed a wall. */
-export const CROSSED: usize = 16 * COLUMN;
+export const CROSSED: usize = 11 * COLUMN;
 export const CROSSED_SLOTS: i32 = 2 * MAX_POINTS;
 /** Room for two linearizations. */
-export const SUMS: usize = 18 * COLUMN;
-export const WORK_BYTES: usize = 19 * COLUMN;
+export const SUMS: usize = 13 * COLUMN;
+/** The beams that are being traced. */
+export const BEAMS: usize = 14 * COLUMN;
+export const WORK_BYTES: usize = 17 * COLUMN;
+
+/** A wall is met anywhere within a cell of it, so a stride may overshoot a little. */
+const OVERSHOOT: f32 = 0.25;
+export const TOUCHING_STRIDE: f32 = 1 + OVERSHOOT;
 
 export const WALL: i32 = 1;
 export const SOLID: i32 = 2;
@@ -95,10 +95,8 @@ export function useScan(
   tensors = tensorsAt;
   normals = normalsAt;
   work = workAt;
-  // A wall is met anywhere within a cell of it, so a stride may overshoot a little.
-  for (let near = 0; near <= reachSquared; near++) {
-    store<f32>(work + 4 * near, max<f32>(1, sqrt<f32>(<f32>(reachSquared - near))) + 0.25, STRIDES);
-  }
+  for (let near = 0; near < reachSquared - 1; near++)
+    store<f32>(work + 4 * near, sqrt<f32>(<f32>(reachSquared - near)) + OVERSHOOT, STRIDES);
 }
 
 /** The index of the cell that holds a point of the field. */

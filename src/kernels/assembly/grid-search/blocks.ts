@@ -13,7 +13,7 @@ export class Round {
   oddRows: v128;
 
   /** Looks the points up. Returns the greater of each even row's credit and the next row's. */
-  earn(origin: usize, probes: usize): v128 {
+  @inline earn(origin: usize, probes: usize): v128 {
     const a = Credits.ofTwo(origin, probes, 0);
     // The sum of whole bytes may wrap: less that of their upper halves, it is still the sum of the lower.
     let whole = a;
