@@ -11,18 +11,21 @@ import {
   FACING_ERROR,
   facings,
   grain,
+  Lanes,
   MAX_POINTS,
   MET,
+  NORMAL_XX,
+  NORMAL_XY,
   normals,
   ownNormals,
   reachSquared,
   SOLID,
   SQUARED,
+  tensors,
   WALL,
   width,
   work,
 } from './field';
-import { tensorAt } from './linearize';
 import { placed, sensorCosine, sensorSine } from './placing';
 
 /** A point on the far face of a wall keeps this share of its closeness. */
@@ -63,8 +66,8 @@ export function gatherEvidence(tolerance: f32, out: usize): void {
   let backX: f32 = 0;
   let backY: f32 = 0;
   let backTensor = f32x4.splat(0);
+  for (let i = 0; i < 4 * placed; i += 16) v128.store(work + i, f32x4.splat(0), CONTACT);
   for (let point = work, end = work + 4 * placed; point < end; point += 4) {
-    store<f32>(point, 0, CONTACT);
     const met = load<i32>(point, MET);
     if (met === SOLID) {
       unmapped++;
@@ -76,7 +79,7 @@ export function gatherEvidence(tolerance: f32, out: usize): void {
     if (squared <= tolerance * tolerance) {
       // Returns come from all through a thick, noisy wall.
       closeness = select<f32>(1, closeness, kind & OBSTACLE);
-      const facing = load<u8>(facings + load<i32>(point, CELL));
+      const facing = <i32>load<u8>(facings + load<i32>(point, CELL));
       const normalX = load<f32>(normals + 8 * facing);
       const normalY = load<f32>(normals + 8 * facing, 4);
       const burial = facing ? burialOf(point, normalX, normalY) : 0;
@@ -85,9 +88,11 @@ export function gatherEvidence(tolerance: f32, out: usize): void {
         buried++;
         backX += burial * normalX;
         backY += burial * normalY;
-        backTensor = f32x4.add(backTensor, v128.load(tensorAt(point)));
+        backTensor = f32x4.add(backTensor, v128.load(tensors + 16 * facing));
       }
       store<f32>(point, closeness, CONTACT);
+      store<f32>(point, load<f32>(tensors + 16 * facing), NORMAL_XX);
+      store<f32>(point, load<f32>(tensors + 16 * facing, 4), NORMAL_XY);
       onSurface++;
     } else if (!(kind & FREE) && met !== WALL && squared > <f32>(reachSquared - 1)) unmapped++;
     summed += closeness;
@@ -104,20 +109,27 @@ export function gatherEvidence(tolerance: f32, out: usize): void {
  * of a mapped wall, since the scan's own surface has to face the motion too.
  */
 export function supportOf(shiftX: f32, shiftY: f32, turn: f32): f32 {
-  const noise = FACING_ERROR * FACING_ERROR;
-  let support: f32 = 0;
-  for (let point = work, end = work + 4 * placed; point < end; point += 4) {
-    const moveX = shiftX - turn * load<f32>(point, ARM_Y);
-    const moveY = shiftY + turn * load<f32>(point, ARM_X);
-    const tensor = tensorAt(point);
-    const xx = (load<f32>(tensor) - noise) * moveX * moveX;
-    const yy = (load<f32>(tensor, 8) - noise) * moveY * moveY;
-    let facing = xx + 2 * load<f32>(tensor, 4) * moveX * moveY + yy;
-    const ownX = load<f32>(point - work + ownNormals);
-    const ownY = load<f32>(point - work + ownNormals, 4 * MAX_POINTS);
-    const own = (sensorCosine * ownX - sensorSine * ownY) * moveX + (sensorSine * ownX + sensorCosine * ownY) * moveY;
-    if (ownX || ownY) facing = min(facing, own * own - noise * (moveX * moveX + moveY * moveY));
-    support += load<f32>(point, CONTACT) * max<f32>(0, facing);
+  const noise = f32x4.splat(FACING_ERROR * FACING_ERROR);
+  const c = f32x4.splat(sensorCosine);
+  const s = f32x4.splat(sensorSine);
+  const none = f32x4.splat(0);
+  let support = none;
+  for (let i = 0; i < 4 * placed; i += 16) {
+    const at = work + i;
+    const moveX = f32x4.sub(f32x4.splat(shiftX), f32x4.mul(f32x4.splat(turn), v128.load(at, ARM_Y)));
+    const moveY = f32x4.add(f32x4.splat(shiftY), f32x4.mul(f32x4.splat(turn), v128.load(at, ARM_X)));
+    const xx = v128.load(at, NORMAL_XX);
+    const xy = v128.load(at, NORMAL_XY);
+    const yy = f32x4.sub(f32x4.splat(1), xx);
+    const mapped = Lanes.dot(Lanes.dot(xx, moveX, xy, moveY), moveX, Lanes.dot(xy, moveX, yy, moveY), moveY);
+    const ownX = v128.load(ownNormals + i);
+    const ownY = v128.load(ownNormals + i, 4 * MAX_POINTS);
+    const own = Lanes.dot(Lanes.cross(c, ownX, s, ownY), moveX, Lanes.dot(s, ownX, c, ownY), moveY);
+    const hasOwn = v128.or(f32x4.ne(ownX, none), f32x4.ne(ownY, none));
+    const facing = v128.bitselect(f32x4.min(mapped, f32x4.mul(own, own)), mapped, hasOwn);
+    const beyondNoise = f32x4.max(none, f32x4.sub(facing, f32x4.mul(noise, Lanes.dot(moveX, moveX, moveY, moveY))));
+    const contact = v128.load(at, CONTACT);
+    support = f32x4.add(support, v128.and(f32x4.mul(contact, beyondNoise), f32x4.gt(contact, none)));
   }
-  return support / (1 - noise);
+  return Lanes.sum(support) / (1 - FACING_ERROR * FACING_ERROR);
 }

@@ -17,19 +17,22 @@ export const CELL: usize = 5 * COLUMN;
 export const MET: usize = 6 * COLUMN;
 /** How firmly the point lies on a surface, from 0 to 1. */
 export const CONTACT: usize = 7 * COLUMN;
+/** For a contact, the xx and xy of its surface's n nᵀ. */
+export const NORMAL_XX: usize = 8 * COLUMN;
+export const NORMAL_XY: usize = 9 * COLUMN;
 /** The beams' directions. */
-export const ALONG_X: usize = 8 * COLUMN;
-export const ALONG_Y: usize = 9 * COLUMN;
+export const ALONG_X: usize = 10 * COLUMN;
+export const ALONG_Y: usize = 11 * COLUMN;
 /** For each value of nearness, how far a beam may advance without skipping a wall, or 0 if it may have met one. */
-export const STRIDES: usize = 10 * COLUMN;
+export const STRIDES: usize = 12 * COLUMN;
 /** A hash set of the patches in which a beam has crossed a wall. */
-export const CROSSED: usize = 11 * COLUMN;
+export const CROSSED: usize = 13 * COLUMN;
 export const CROSSED_SLOTS: i32 = 2 * MAX_POINTS;
 /** Room for two linearizations. */
-export const SUMS: usize = 13 * COLUMN;
+export const SUMS: usize = 15 * COLUMN;
 /** The beams that are being traced. */
-export const BEAMS: usize = 14 * COLUMN;
-export const WORK_BYTES: usize = 17 * COLUMN;
+export const BEAMS: usize = 16 * COLUMN;
+export const WORK_BYTES: usize = 19 * COLUMN;
 
 /** A wall is met anywhere within a cell of it, so a stride may overshoot a little. */
 const OVERSHOOT: f32 = 0.25;

@@ -2,7 +2,7 @@ import { ARM_X, ARM_Y, CELL, facings, Lanes, reachSquared, SLOPE_X, SLOPE_Y, SQU
 import { placed } from './placing';
 
 /** The slope of a squared distance vanishes on the surface, so the normal comes from the map. */
-export function tensorAt(point: usize): usize {
+function tensorAt(point: usize): usize {
   return tensors + 16 * <i32>load<u8>(facings + load<i32>(point, CELL));
 }
 

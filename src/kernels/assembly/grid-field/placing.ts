@@ -26,27 +26,25 @@ export let placed: i32 = 0;
 class Spline {
   /** The value at t, from 0 at b to 1 at c. */
   @inline static value(a: v128, b: v128, c: v128, d: v128, t: v128): v128 {
-    const square = f32x4.add(f32x4.mul(Spline.cubic(a, b, c, d), t), Spline.quadratic(a, b, c, d));
-    const twice = f32x4.mul(f32x4.add(f32x4.mul(square, t), f32x4.sub(c, a)), t);
-    return f32x4.add(f32x4.mul(twice, f32x4.splat(0.5)), b);
+    const rest = f32x4.sub(f32x4.splat(1), t);
+    const bend = f32x4.mul(f32x4.mul(t, rest), f32x4.splat(-0.5));
+    const before = f32x4.mul(bend, rest);
+    const after = f32x4.mul(bend, t);
+    return f32x4.add(
+      Spline.mix(a, b, c, d, before, f32x4.sub(f32x4.add(t, before), f32x4.add(after, after)), after),
+      b,
+    );
   }
 
   @inline static slope(a: v128, b: v128, c: v128, d: v128, t: v128): v128 {
-    const linear = f32x4.add(
-      f32x4.mul(f32x4.mul(Spline.cubic(a, b, c, d), t), f32x4.splat(1.5)),
-      Spline.quadratic(a, b, c, d),
-    );
-    return Lanes.dot(linear, t, f32x4.sub(c, a), f32x4.splat(0.5));
+    const after = f32x4.mul(f32x4.sub(f32x4.mul(t, f32x4.splat(1.5)), f32x4.splat(1)), t);
+    const before = f32x4.sub(f32x4.sub(t, after), f32x4.splat(0.5));
+    return Spline.mix(a, b, c, d, before, f32x4.sub(f32x4.add(f32x4.splat(1), before), f32x4.add(after, after)), after);
   }
 
-  /** Twice the coefficient of t³. */
-  @inline static cubic(a: v128, b: v128, c: v128, d: v128): v128 {
-    return f32x4.add(f32x4.mul(f32x4.sub(b, c), f32x4.splat(3)), f32x4.sub(d, a));
-  }
-
-  /** Twice the coefficient of t². */
-  @inline static quadratic(a: v128, b: v128, c: v128, d: v128): v128 {
-    return f32x4.sub(f32x4.sub(f32x4.sub(a, b), f32x4.sub(b, c)), Spline.cubic(a, b, c, d));
+  /** The weights depend on t alone, so the compiler finds them once for all rows. */
+  @inline static mix(a: v128, b: v128, c: v128, d: v128, forA: v128, forC: v128, forD: v128): v128 {
+    return f32x4.add(Lanes.dot(f32x4.sub(a, b), forA, f32x4.sub(c, b), forC), f32x4.mul(f32x4.sub(d, b), forD));
   }
 
   /** Four cells in a row from each of four corners, a corner to a lane. */
