@@ -2,7 +2,7 @@
 // job are described in map/points/search-tier.ts and matching/points/search-job.ts. The constants are put in front by
 // runtime/search/gpu/shader.ts.
 //
-// An invocation tests each point at 128 poses at once, a bit for each.
+// An invocation tests each point at 128 poses at once, a bit for each. It needs no subnodes, which only spare the CPU work.
 
 /** The job's header, whose addresses mean nothing here, and then the batch. */
 struct Batch {
@@ -17,6 +17,7 @@ struct Batch {
   pointsInLayer: array<u32, LAYERS / 4>,
   patchCount: u32,
   patches: array<array<i32, 3>, MAX_BATCH_PATCHES>,
+  yawMasks: array<array<u32, 2>, MAX_BATCH_PATCHES>,
 }
 
 struct Points {
@@ -155,9 +156,7 @@ fn gatherTiles(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_in
   }
   workgroupBarrier();
   if (layer == 0) {
-    let isLive = u32(i32(atomicLoad(&sureMisses)) <= batch.missLimit);
-    work.isLive[group.x] = isLive;
-    atomicAdd(&report.wordsScored, isLive * batch.yawCount);
+    work.isLive[group.x] = u32(i32(atomicLoad(&sureMisses)) <= batch.missLimit);
   }
 }
 
@@ -198,7 +197,10 @@ fn branchNodes(@builtin(global_invocation_id) id: vec3u) {
   let place = batch.patches[number];
   let alongX = inWindow(0, 64 * place[0], 4, 16);
   let alongY = inWindow(1, 32 * place[1], 4, 8);
-  var allowance = allow(batch.missLimit, bytesOf(vec4u(alongX) >> vec4u(0, 4, 8, 12)) * alongY * work.isLive[number]);
+  let block = yaw / BLOCK_YAWS;
+  let isLive = work.isLive[number] & (batch.yawMasks[number][block / 32] >> (block % 32));
+  atomicAdd(&report.wordsScored, isLive);
+  var allowance = allow(batch.missLimit, bytesOf(vec4u(alongX) >> vec4u(0, 4, 8, 12)) * alongY * isLive);
   let around = number * LAYERS * SIDES;
   var done = 0u;
   for (; done < SEARCH_POINTS && isAny(allowance.alive); done += 4) {

@@ -107,12 +107,22 @@ export interface CloudKernel {
     counts: number,
   ): void;
 
-  aimPoints(job: number, points: number, turns: number, firstForLeaves: number): void;
-  searchPatch(job: number, x: number, y: number, z: number, scratch: number, result: number): void;
+  aimPoints(job: number, points: number, scale: number, turns: number, firstForLeaves: number): void;
+  searchDistrict(job: number, x: number, y: number, z: number, scratch: number, yaws: number): number;
+  searchPatch(
+    job: number,
+    x: number,
+    y: number,
+    z: number,
+    yawsLow: number,
+    yawsHigh: number,
+    scratch: number,
+    result: number,
+  ): void;
 }
 
 /** Enough for any function that takes `scratch`. */
-export const SCRATCH_BYTES = 4096;
+export const SCRATCH_BYTES = 8192;
 export const PAIR_BYTES = 72;
 /** The flag of a packed plane whose neighbourhood is flat. */
 export const FLAT = 1 << 30;

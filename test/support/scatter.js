@@ -47,9 +47,10 @@ export function scatter(seed, radiusCells, clutter) {
   };
   const [job, pool] = [new SearchJob(space), new PatchPool(space)];
   const search = (window, missLimit) => {
-    const patches = job.aim(chosen, window);
+    job.aim(chosen, window);
+    const { patches, yawMasks } = job.screen(missLimit);
     job.missLimit = missLimit;
-    const { leaves } = pool.run({ job, patches });
+    const { leaves } = pool.run({ job, patches, yawMasks });
     return Array.from({ length: leaves.length / 2 }, (_, i) => ({
       misses: missesOf(leaves[2 * i + 1]),
       pose: job.poseOf(patches.subarray(3 * leaves[2 * i]), leaves[2 * i + 1]),

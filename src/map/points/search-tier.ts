@@ -6,7 +6,9 @@
 //                       starts at node (column, row + b), moved by two cells along each axis whose bit `phase` has.
 //   bytes 2048 to 4095  [row 16][column 32]: a 32-bit offset to the node's leaf brick.
 // A leaf brick is [z 8][y 8] bytes with a bit per x: whether the 2 x 2 x 2 cells that start there are occupied.
-// Tile 0 and brick 0 are empty.
+// Steep tiles come first. Each has a subnode tile, [phase 4][row 24][column 64]: bit b says whether the window of 4 x 4 x 8 cells is occupied
+// that starts at cell (2 column, 2 (row + b)), moved by one cell along each axis whose bit `phase` has.
+// Tile 0 and brick 0 are empty. Blocks are the nodes of cells that are 4 times as wide, and have the first half of such tiles.
 import { FLAT, riseOf } from '../../kernels/cloud.js';
 import type { Surfels } from './surfels.js';
 import { VoxelTable, type Workspace } from './voxel-table.js';
@@ -18,8 +20,12 @@ export const TILE_NODES = [16, 8, 1] as const;
 export const TILE_BYTES = 4096;
 /** How many leaf cells from its pivot a scan's points may lie, along the ground and upwards. */
 export const REACH_CELLS = 62;
+/** A block is this many nodes along x and y, and a district this many patches. */
+export const BLOCK_NODES = 4;
 
+const DIRECTORY_BYTE = 2048;
 const BRICK_BYTES = 64;
+const SUBNODE = { phases: 4, rows: 24, columns: 64, tileBytes: 6144 };
 /** A flat surfel is in both channels while the vertical part of its normal is between these. */
 const RISE = { leastLevel: 0.5, mostSteep: 0.87 };
 
@@ -29,13 +35,25 @@ export interface SearchTier {
   readonly tileTable: number;
   readonly tiles: { readonly address: number; readonly count: number };
   readonly leafBricks: { readonly address: number; readonly bytes: number };
-  /** Tile x, y, z of each patch from which half a scan could meet the map. */
-  readonly patches: { readonly address: number; readonly count: number };
+  /** A full one that stands for all level tiles, and then those of tile 0 and the steep ones. */
+  readonly subnodeTiles: number;
+  /** As `tileTable`. */
+  readonly blockTable: number;
+  /** Those from which half a scan could meet the map. */
+  readonly patches: { readonly count: number };
+  /** The x, y, z of each tile of blocks that holds any of those. */
+  readonly districts: { readonly address: number; readonly count: number };
+}
+
+interface TilePlace {
+  readonly x: number;
+  readonly y: number;
+  readonly layer: number;
 }
 
 /** A value for each node of the tiles that have any. `layer` is 2 z + channel. */
 class NodeTiles<Values> {
-  readonly tiles = new Map<number, { x: number; y: number; layer: number; values: Values }>();
+  readonly tiles = new Map<number, TilePlace & { values: Values }>();
   private lastKey = NaN;
   private last: Values | undefined;
 
@@ -70,14 +88,25 @@ export function buildTier(
   const { nodes, bricks } = poolCells(cells);
   const leafBricks = space.arena.array(Uint8Array, bricks.length);
   leafBricks.set(bricks);
-  const patchList = listPatches(nodes);
-  const patches = space.arena.array(Int32Array, patchList.length);
-  patches.set(patchList);
+  const { table, tiles, places } = packTiles(space, nodes, TILE_BYTES);
+  const patches = listPatches(nodes);
+  const districtList = listDistricts(patches);
+  const districts = space.arena.array(Int32Array, districtList.length);
+  districts.set(districtList);
   return {
     cellMetres,
-    ...packTiles(space, nodes),
+    tileTable: table,
+    tiles,
     leafBricks: { address: leafBricks.byteOffset, bytes: leafBricks.length },
-    patches: { address: patches.byteOffset, count: patches.length / 3 },
+    subnodeTiles: packSubnodes(
+      space,
+      nodes,
+      bricks,
+      places.filter(({ layer }) => (layer & 1) === Channel.Steep),
+    ),
+    blockTable: packTiles(space, poolCells(widened(cells)).nodes, DIRECTORY_BYTE).table,
+    patches: { count: patches.length / 3 },
+    districts: { address: districts.byteOffset, count: districts.length / 3 },
   };
 }
 
@@ -99,6 +128,20 @@ function markCells({ values }: Surfels, cellMetres: number, maxTiles: number): N
     }
   }
   return cells;
+}
+
+/** The cells of blocks: each is a plane of a node. */
+function widened(cells: NodeTiles<Uint16Array>): NodeTiles<Uint16Array> {
+  const wide = new NodeTiles(() => new Uint16Array(4 * 128));
+  for (const { x, y, layer, values } of cells.tiles.values()) {
+    for (let i = 0; i < values.length; i++) {
+      if (values[i] === 0) continue;
+      const [nodeX, nodeY] = [16 * x + ((i >> 2) & 15), 8 * y + (i >> 6)];
+      const planes = wide.ofNode(nodeX >> 2, nodeY >> 2, layer);
+      planes[4 * placeOf(nodeX >> 2, nodeY >> 2) + (i & 3)] |= 1 << (4 * (nodeY & 3) + (nodeX & 3));
+    }
+  }
+  return wide;
 }
 
 /** Each node gets its leaf brick's number above a byte of phases. */
@@ -175,19 +218,24 @@ const PHASES_REACHING = Uint8Array.from({ length: 18 * 256 }, (_, index) => {
   return phases;
 });
 
-function packTiles(space: Workspace, nodes: NodeTiles<Uint32Array>): Pick<SearchTier, 'tileTable' | 'tiles'> {
+function packTiles(
+  space: Workspace,
+  nodes: NodeTiles<Uint32Array>,
+  tileBytes: number,
+): { table: number; tiles: SearchTier['tiles']; places: TilePlace[] } {
   const wanted = new NodeTiles(() => true);
   for (const { x, y, layer } of nodes.tiles.values()) {
     for (let side = 0; side < 4; side++) wanted.ofNode(16 * (x - (side & 1)), 8 * (y - (side >> 1)), layer);
   }
+  const places = [...wanted.tiles.values()].sort((a, b) => (a.layer & 1) - (b.layer & 1));
   const table = new VoxelTable(space, 0);
   table.reserve(wanted.tiles.size);
-  const bytes = table.allocateValues((wanted.tiles.size + 1) * TILE_BYTES);
+  const bytes = table.allocateValues((wanted.tiles.size + 1) * tileBytes);
   const words = new Uint32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4);
   const columns = new Uint16Array(8 * 32);
-  for (const { x, y, layer } of wanted.tiles.values()) {
+  for (const { x, y, layer } of places) {
     space.kernel.insertBrick(table.address, x, y, layer);
-    const start = table.brickCount * TILE_BYTES;
+    const start = table.brickCount * tileBytes;
     columns.fill(0);
     for (let side = 0; side < 4; side++) {
       const values = nodes.find(x + (side & 1), y + (side >> 1), layer);
@@ -195,13 +243,60 @@ function packTiles(space: Workspace, nodes: NodeTiles<Uint32Array>): Pick<Search
         if (values[place] === 0) continue;
         const column = 16 * (side & 1) + (place & 15);
         const row = 8 * (side >> 1) + (place >> 4);
-        words[(start + TILE_BYTES / 2) / 4 + 32 * row + column] = (values[place] >>> 8) * BRICK_BYTES;
+        if (tileBytes > DIRECTORY_BYTE)
+          words[(start + DIRECTORY_BYTE) / 4 + 32 * row + column] = (values[place] >>> 8) * BRICK_BYTES;
         for (let phase = 0; phase < 8; phase++) columns[32 * phase + column] |= ((values[place] >> phase) & 1) << row;
       }
     }
-    for (let i = 0; i < TILE_BYTES / 2; i++) bytes[start + i] = columns[32 * (i >> 8) + (i & 31)] >> ((i >> 5) & 7);
+    for (let i = 0; i < DIRECTORY_BYTE; i++) bytes[start + i] = columns[32 * (i >> 8) + (i & 31)] >> ((i >> 5) & 7);
   }
-  return { tileTable: table.address, tiles: { address: bytes.byteOffset, count: wanted.tiles.size + 1 } };
+  const tiles = { address: bytes.byteOffset, count: wanted.tiles.size + 1 };
+  return { table: table.address, tiles, places };
+}
+
+/** Returns the address of the tiles, for `places` after a full one and an empty one. */
+function packSubnodes(
+  { arena }: Workspace,
+  nodes: NodeTiles<Uint32Array>,
+  bricks: Uint8Array,
+  places: TilePlace[],
+): number {
+  const windows = subnodeWindows(bricks);
+  const bytes = arena.array(Uint8Array, (places.length + 2) * SUBNODE.tileBytes).fill(255, 0, SUBNODE.tileBytes);
+  const columns = new Int32Array(SUBNODE.phases * SUBNODE.columns);
+  places.forEach(({ x, y, layer }, number) => {
+    columns.fill(0);
+    for (let side = 0; side < 4; side++) {
+      const values = nodes.find(x + (side & 1), y + (side >> 1), layer);
+      for (let place = 0; values && place < 128; place++) {
+        for (let starts = windows[values[place] >>> 8]; starts; starts &= starts - 1) {
+          const start = 31 - Math.clz32(starts & -starts);
+          const cellX = 64 * (side & 1) + 4 * (place & 15) + (start & 3);
+          const cellY = 32 * (side >> 1) + 4 * (place >> 4) + (start >> 2);
+          columns[SUBNODE.columns * ((cellX & 1) + 2 * (cellY & 1)) + (cellX >> 1)] |= 1 << (cellY >> 1);
+        }
+      }
+    }
+    for (let i = 0; i < columns.length; i++) {
+      const first = (number + 2) * SUBNODE.tileBytes + SUBNODE.rows * SUBNODE.columns * (i >> 6) + (i & 63);
+      for (let row = 0; row < SUBNODE.rows && columns[i] >>> row; row++)
+        bytes[first + SUBNODE.columns * row] = columns[i] >>> row;
+    }
+  });
+  return bytes.byteOffset;
+}
+
+/** For each leaf brick, 4 x 4 bits: whether the window of a subnode that starts at that cell is occupied. */
+function subnodeWindows(bricks: Uint8Array): Uint16Array {
+  const windows = new Uint16Array(bricks.length / BRICK_BYTES);
+  for (let brick = 1; brick < windows.length; brick++) {
+    for (let y = 0; y < 4; y++) {
+      let row = 0;
+      for (let at = BRICK_BYTES * brick + y, z = 0; z < 7; z++, at += 8) row |= bricks[at] | bricks[at + 2];
+      windows[brick] |= ((row | (row >> 2)) & 15) << (4 * y);
+    }
+  }
+  return windows;
 }
 
 /** A pivot is at its scan's median height, so it has map within reach both at or above it and at or below it. */
@@ -221,4 +316,13 @@ function listPatches(nodes: NodeTiles<Uint32Array>): number[] {
     });
   }
   return patches;
+}
+
+function listDistricts(patches: number[]): number[] {
+  const districts = new Map<number, number[]>();
+  for (let i = 0; i < patches.length; i += 3) {
+    const [x, y, z] = [patches[i] >> 2, patches[i + 1] >> 2, patches[i + 2]];
+    districts.set(keyOf(x, y, z), [x, y, z]);
+  }
+  return [...districts.values()].flat();
 }

@@ -5,7 +5,7 @@
 // caller, so a thread that dies or stalls costs a moment and nothing else.
 import { SCRATCH_BYTES } from '../../kernels/cloud.js';
 import type { Workspace } from '../../map/points/voxel-table.js';
-import { MAX_SECTORS, type SearchJob } from './search-job.js';
+import { MAX_SECTORS, type Patches, type SearchJob } from './search-job.js';
 
 export const MAX_BATCH_PATCHES = 512;
 const RESULT_WORDS = 16 + 128 * MAX_SECTORS;
@@ -13,13 +13,18 @@ const PATIENCE_MS = 200;
 /** Under a millisecond's worth. Most waits are shorter than waking from sleep would be. */
 const SPINS = 30_000;
 /** `Turn` has the batch's number above the count of its unclaimed patches. */
-const Word = { Turn: 0, Job: 16, DoneBy: 32, Tiles: 32 + MAX_BATCH_PATCHES, End: 32 + 4 * MAX_BATCH_PATCHES };
+const Word = {
+  Turn: 0,
+  Job: 16,
+  DoneBy: 32,
+  Tiles: 32 + MAX_BATCH_PATCHES,
+  Yaws: 32 + 4 * MAX_BATCH_PATCHES,
+  End: 32 + 6 * MAX_BATCH_PATCHES,
+};
 const COUNT_BITS = 10;
 
-export interface Batch {
+export interface Batch extends Patches {
   readonly job: SearchJob;
-  /** The tile x, y, z of each patch. */
-  readonly patches: Int32Array;
 }
 
 export interface BatchResult {
@@ -61,13 +66,14 @@ export class PatchPool {
     return slot;
   }
 
-  run({ job, patches }: Batch): BatchResult {
+  run({ job, patches, yawMasks }: Batch): BatchResult {
     const { queue, space, slots } = this;
     const count = patches.length / 3;
     this.batchNumber = (this.batchNumber % 2 ** 20) + 1;
     const pending = -this.batchNumber;
     queue[Word.Job] = job.header.byteOffset;
     queue.set(patches, Word.Tiles);
+    queue.set(yawMasks, Word.Yaws);
     queue.fill(pending, Word.DoneBy, Word.DoneBy + count);
     Atomics.store(queue, Word.Turn, (this.batchNumber << COUNT_BITS) | count);
     if (count > 1) Atomics.notify(queue, Word.Turn);
@@ -127,8 +133,18 @@ function searchPatch(
   pending: number,
 ): void {
   const tile = Word.Tiles + 3 * patch;
+  const yaws = Word.Yaws + 2 * patch;
   const result = results + 4 * RESULT_WORDS * patch;
-  kernel.searchPatch(queue[Word.Job], queue[tile], queue[tile + 1], queue[tile + 2], scratch, result);
+  kernel.searchPatch(
+    queue[Word.Job],
+    queue[tile],
+    queue[tile + 1],
+    queue[tile + 2],
+    queue[yaws],
+    queue[yaws + 1],
+    scratch,
+    result,
+  );
   Atomics.compareExchange(queue, Word.DoneBy + patch, pending, id);
   if (id > 0) Atomics.notify(queue, Word.DoneBy + patch);
 }

@@ -3,6 +3,7 @@
 // It is best first by iterative deepening: a pass visits every node that misses at most so many points, and the limit
 // rises only while a place beyond it could still be a rival. So there is no queue to fill or to share. The limit
 // changes only between batches, which makes the result the same however a batch is worked out.
+import type { Region } from '../matcher.js';
 import type { Effort } from './effort.js';
 import { type Batch, type BatchResult, MAX_BATCH_PATCHES } from './patch-pool.js';
 import type { Place } from './evidence.js';
@@ -50,6 +51,7 @@ export class PlaceSearch {
     private readonly job: SearchJob,
     private readonly list: PlaceList,
     private readonly effort: Effort,
+    private readonly region?: Region,
   ) {}
 
   /** The score that a place it has not got to may have. A point that a leaf misses is on no surface. */
@@ -61,14 +63,14 @@ export class PlaceSearch {
     return this.settled >= this.depth(mostMisses) || !this.canRefine;
   }
 
-  /** The job must be aimed at `patches`. */
-  *deepen(patches: Int32Array, mostMisses: number): Searching<void> {
+  /** The job must be aimed. */
+  *deepen(mostMisses: number): Searching<void> {
     while (!this.isDone(mostMisses)) {
       const next = Math.max(FIRST_LIMIT, Math.ceil(this.settled * LIMIT_GROWTH));
       // A pass that stops just short of the rivals would have to be repeated.
       const isLast = this.isDepthKnown || this.neededLimit < LIMIT_GROWTH * next;
       const wanted = Math.min(this.depth(mostMisses), isLast ? MAX_MISSES : next);
-      const { leaves, limit } = yield* this.pass(patches, wanted);
+      const { leaves, limit } = yield* this.pass(wanted);
       if (limit === undefined) continue;
       const reached = Math.min(limit, this.refineLeaves(leaves));
       if (reached <= this.settled) return;
@@ -103,16 +105,21 @@ export class PlaceSearch {
    * Returns the new leaves, best first, and the number of misses up to which they are all there. That is absent if the
    * pass gave way to a deeper one.
    */
-  private *pass(patches: Int32Array, limit: number): Searching<{ leaves: Leaf[]; limit?: number }> {
+  private *pass(limit: number): Searching<{ leaves: Leaf[]; limit?: number }> {
     const wasDepthKnown = this.isDepthKnown;
     const { job, effort } = this;
     let leaves: Leaf[] = [];
     let fewestTried = Infinity;
-    for (let start = 0; start < patches.length && limit > this.settled;) {
-      if (effort.isSpent && effort.nodesExpanded > 0) return { leaves, limit: this.settled };
-      const batch = patches.subarray(start, (start += 3 * this.batchPatches));
+    if (effort.isSpent && effort.nodesExpanded > 0) return { leaves, limit: this.settled };
+    const { patches, yawMasks, nodesExpanded } = job.screen(limit, this.region);
+    effort.nodesExpanded += nodesExpanded;
+    for (let start = 0; 3 * start < patches.length && limit > this.settled;) {
+      if (effort.isSpent) return { leaves, limit: this.settled };
+      const end = start + this.batchPatches;
+      const batch = patches.subarray(3 * start, 3 * end);
       job.missLimit = limit;
-      const result = yield { job, patches: batch };
+      const result = yield { job, patches: batch, yawMasks: yawMasks.subarray(2 * start, 2 * end) };
+      start = end;
       effort.nodesExpanded += result.nodesExpanded;
       const fitting = Math.ceil(((batch.length / 3) * BATCH_NODES) / (result.nodesExpanded + 1));
       this.batchPatches = Math.max(FIRST_BATCH_PATCHES, Math.min(MAX_BATCH_PATCHES, 2 * this.batchPatches, fitting));

@@ -128,7 +128,7 @@ export class TiltSearch {
     const { tiers, job, sample, scan, list, effort, window, region } = this.parts;
     let tilt = this.searches.find((other) => isNear(other.up, up, radians));
     if (!tilt) {
-      this.searches.push((tilt = { up, search: new PlaceSearch(job, list, effort) }));
+      this.searches.push((tilt = { up, search: new PlaceSearch(job, list, effort, region) }));
       effort.budgetNodes -= NODES_PER_TILT;
     }
     if (tilt.search.isDone(mostMisses)) return tilt.search.openScore;
@@ -136,8 +136,8 @@ export class TiltSearch {
     sample.load(scan, levelFromBase);
     const chosen = chooseSearchPoints(sample, levelFromBase, tiers, sample.standsOnFloor && !window);
     if (!chosen) return 0;
-    const patches = job.aim(chosen, window, sample.isSinglePlane ? 0 : undefined);
-    yield* tilt.search.deepen(region ? job.within(region, patches) : patches, mostMisses);
+    job.aim(chosen, window, sample.isSinglePlane ? 0 : undefined);
+    yield* tilt.search.deepen(mostMisses);
     return tilt.search.openScore;
   }
 }

@@ -12,7 +12,8 @@ async function withComparison({ space, chosen, job, pool }, options, use) {
   await gpu.open(options);
   try {
     await use(async (window, missLimit) => {
-      const batch = { job, patches: job.aim(chosen, window) };
+      job.aim(chosen, window);
+      const batch = { job, ...job.screen(missLimit) };
       job.missLimit = missLimit;
       const [onGpu, onCpu] = [await gpu.run(batch), pool.run(batch)];
       assert.deepEqual([onGpu.leaves, onGpu.nodesExpanded], [onCpu.leaves, onCpu.nodesExpanded]);

@@ -33,7 +33,7 @@ describe('the choice of back end', () => {
     const source = mapOf(bodies);
     map = preparePointMap(source);
     // A tier that no scan takes, since an earlier one is as coarse, and whose count makes the map pass for large.
-    const patches = { address: 0, count: AUTO_LEAST_PATCHES };
+    const patches = { count: AUTO_LEAST_PATCHES };
     largeMap = { ...map, tiers: [...map.tiers, { ...map.tiers.at(-1), patches }] };
     poses = Array.from({ length: 3 }, randomPose);
     scans = poses.map(scannerOf(bodies));
@@ -155,8 +155,12 @@ describe('the choice of back end', () => {
       await untilSaid(/Searching on the GPU/);
       await searcher.locate(scans[0], { window: { mapFromBase: poses[0], metres: 2, radians: 0.3 } });
       assert.doesNotMatch(said(), /GPU failed/);
-      await assertAsOnCpu(searcher);
+      // A scan that fits nowhere leaves few patches out.
+      const other = clutteredHall(4, { length: 9, width: 30 });
+      const foreign = scannerOf(other.bodies)(other.randomPose());
+      assert.deepEqual(await searcher.locate({ ...foreign }, {}), onCpu(foreign));
       assert.match(said(), /GPU failed/);
+      await assertAsOnCpu(searcher);
     });
 
     const failures = {

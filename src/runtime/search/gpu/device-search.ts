@@ -1,6 +1,14 @@
 // Runs kernels/cloud-search.wgsl on a WebGPU device that holds the map.
 import type { BatchResult } from '../../../matching/points/patch-pool.js';
-import { bufferBytes, GROUP_SIZE, LEAF_POINTS_BYTE, Report, shaderSource, SLOTS_PER_PATCH } from './shader.js';
+import {
+  bufferBytes,
+  GROUP_SIZE,
+  LEAF_POINTS_BYTE,
+  Report,
+  shaderSource,
+  SLOTS_PER_PATCH,
+  YAW_MASKS_BYTE,
+} from './shader.js';
 
 /** The numbers of the WebGPU specification, which Node has no globals for. */
 const Usage = { MapRead: 1, CopyFrom: 4, CopyTo: 8, Storage: 128, Indirect: 256 } as const;
@@ -18,6 +26,7 @@ export interface DeviceBatch {
   readonly header: Int32Array;
   readonly yawCount: number;
   readonly patches: Int32Array;
+  readonly yawMasks: Int32Array;
   /** Absent while they are those of the batch before. */
   readonly points?: { readonly ofNodes: Uint32Array; readonly ofLeaves: Uint32Array };
 }
@@ -75,8 +84,9 @@ export class DeviceSearch {
   }
 
   async run(batch: DeviceBatch): Promise<DeviceResult> {
-    const { header, patches, points } = batch;
+    const { header, patches, yawMasks, points } = batch;
     this.write(this.buffers.batch, 0, Int32Array.of(...header, patches.length / 3, ...patches));
+    this.write(this.buffers.batch, YAW_MASKS_BYTE, yawMasks);
     if (points) {
       this.write(this.buffers.points, 0, points.ofNodes);
       this.write(this.buffers.points, LEAF_POINTS_BYTE, points.ofLeaves);

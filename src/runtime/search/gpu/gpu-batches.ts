@@ -49,7 +49,7 @@ export class GpuBatches {
   }
 
   /** After a failure the device is gone. */
-  run({ job, patches }: Batch): Promise<DeviceResult> {
+  run({ job, patches, yawMasks }: Batch): Promise<DeviceResult> {
     const { yawCount, aimCount } = job;
     const isSent = this.sent?.job === job && this.sent.aimCount === aimCount;
     this.sent = { job, aimCount };
@@ -58,7 +58,7 @@ export class GpuBatches {
       ? undefined
       : { ofNodes: job.nodePoints.subarray(0, count), ofLeaves: job.leafPoints.subarray(0, NODE_YAWS * count) };
     const tier = this.tiers.indexOf(job.tier);
-    return this.process.call('run', { tier, header: job.header, yawCount, patches, points });
+    return this.process.call('run', { tier, header: job.header, yawCount, patches, yawMasks, points });
   }
 
   close(): Promise<void> {

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { TILE_BYTES, TILE_NODES } from '../../../map/points/search-tier.js';
 import { MAX_BATCH_PATCHES } from '../../../matching/points/patch-pool.js';
-import { MAX_SECTORS, MAX_YAWS, NODE_YAWS } from '../../../matching/points/search-job.js';
+import { BLOCK_YAWS, MAX_SECTORS, MAX_YAWS, NODE_YAWS } from '../../../matching/points/search-job.js';
 import { SEARCH_POINTS } from '../../../matching/points/search-points.js';
 
 export const GROUP_SIZE = 64;
@@ -14,12 +14,14 @@ const SLOTS = MAX_BATCH_PATCHES * SLOTS_PER_PATCH;
 
 /** The words of `Report`. */
 export const Report = { LeafGroups: 0, Offered: 1, WordsScored: 2, Lookups: 3, LeafCount: 4, Leaves: 6 } as const;
+/** Where `Batch.yawMasks` starts. */
+export const YAW_MASKS_BYTE = 64 + LAYERS + 4 + 12 * MAX_BATCH_PATCHES;
 /** Where `Points.ofLeaves` starts. */
 export const LEAF_POINTS_BYTE = 4 * MAX_YAWS * SEARCH_POINTS;
 
 /** In the order of their bindings. */
 export const bufferBytes = (frontierNodes: number): Record<'batch' | 'points' | 'work' | 'report', number> => ({
-  batch: 64 + LAYERS + 4 + 12 * MAX_BATCH_PATCHES,
+  batch: YAW_MASKS_BYTE + 8 * MAX_BATCH_PATCHES,
   points: (1 + NODE_YAWS) * LEAF_POINTS_BYTE,
   work: 4 * (MAX_BATCH_PATCHES * (4 * MAX_YAWS + LAYERS * SIDES + 1) + SLOTS + 4 * Math.ceil(frontierNodes / 4)),
   report: 4 * Report.Leaves + 8 * SLOTS,
@@ -27,7 +29,7 @@ export const bufferBytes = (frontierNodes: number): Record<'batch' | 'points' | 
 
 export function shaderSource(frontierNodes: number): string {
   const shared = { MAX_BATCH_PATCHES, MAX_SECTORS, MAX_YAWS, NODE_YAWS, SEARCH_POINTS, TILE_BYTES, PATCH_NODES };
-  const constants = { ...shared, GROUP_SIZE, LAYERS, SIDES, SLOTS, FRONTIER_NODES: frontierNodes };
+  const constants = { ...shared, BLOCK_YAWS, GROUP_SIZE, LAYERS, SIDES, SLOTS, FRONTIER_NODES: frontierNodes };
   const declarations = Object.entries(constants).map(([name, value]) => `const ${name} = ${value}u;`);
   return declarations.join(' ') + readFileSync(new URL('../../../kernels/cloud-search.wgsl', import.meta.url), 'utf8');
 }
