@@ -86,7 +86,7 @@ export class PointMatcher implements MapMatcher {
     const matches = rivals
       .map((place, i) => this.evidence.match(i === 0 ? this.refinement.polish(place) : place.pose))
       .sort((a, b) => b.score - a.score);
-    const ridgeScores = matches.map((match) => this.evidence.scoreAlongRidges(match));
+    const ridgeScores = openScore < 1 ? matches.map((match) => this.evidence.scoreAlongRidges(match)) : [];
     return {
       matches: matches.map((match) => this.frame.toMap(match)),
       unlistedScore: Math.max(openScore, list.unlistedScore, ...ridgeScores),

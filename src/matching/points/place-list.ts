@@ -97,17 +97,21 @@ export class PlaceList {
     );
   }
 
-  /** Refines a start whose points are up to `metres` off. Returns the place that it led to, new or known, if any. */
-  add(start: Pose, metres: number): Place | undefined {
+  /**
+   * Refines a start whose points are up to `metres` off, for as long as it may reach `leastScore` and that sought.
+   * Returns the place that it led to, new or known, if any.
+   */
+  add(start: Pose, metres: number, leastScore: number): Place | undefined {
     const stages = this.refinement.stagesFrom(metres, SCREENING);
     const { window } = this.request;
+    const leastShare = Math.max(leastScore, this.soughtScore) - SCREEN_SLACK;
     let pose = this.refinement.withKnownHeight(start, window?.mapFromBase);
     for (const stage of stages) {
       const refined = this.refinement.descend(pose, stage);
       pose = refined.pose;
       const known = this.near(pose, SAME_PLACE.metres, SAME_PLACE.radians);
       if (known) return known;
-      if (stage !== stages.at(-1) && refined.inlierShare < this.soughtScore - SCREEN_SLACK) return undefined;
+      if (stage !== stages.at(-1) && refined.inlierShare < leastShare) return undefined;
     }
     if (window && !isInside(pose, window)) return undefined;
     return this.insert(this.evidence.score(pose));

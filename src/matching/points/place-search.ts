@@ -19,6 +19,8 @@ const FIRST_LIMIT = 7;
 /** A place that needs no greater depth than this is good enough to go there in one pass. */
 const SHALLOW_MISSES = 40;
 const LIMIT_GROWTH = 1.7;
+/** A pass that stops short of the last by less than this would only be repeated. */
+const LAST_GROWTH = 1.8;
 /** A batch is sized to about this much work, which is how late a deadline or a better limit can be noticed. */
 const BATCH_NODES = 100_000;
 const FIRST_BATCH_PATCHES = 32;
@@ -44,8 +46,10 @@ export class PlaceSearch {
   private settled = -1;
   /** The fewest misses of a leaf that has led to each place. */
   private readonly missesAt = new Map<Place, number>();
+  /** Those that led to less than this score may have been passed over. */
+  private leastScore = 0;
   private batchPatches = FIRST_BATCH_PATCHES;
-  private readonly refined = { started: 0, scored: 0 };
+  private refined = { started: 0, scored: 0 };
 
   constructor(
     private readonly job: SearchJob,
@@ -56,19 +60,23 @@ export class PlaceSearch {
 
   /** The score that a place it has not got to may have. A point that a leaf misses is on no surface. */
   get openScore(): number {
-    return Math.min(1, 1 - (this.settled + 1 - this.excessMisses) / SEARCH_POINTS);
+    return Math.min(1, Math.max(this.leastScore, 1 - (this.settled + 1 - this.excessMisses) / SEARCH_POINTS));
   }
 
-  isDone(mostMisses: number): boolean {
-    return this.settled >= this.depth(mostMisses) || !this.canRefine;
+  isDone(mostMisses: number, leastScore: number): boolean {
+    return !this.hasPassedOver(leastScore) && (this.settled >= this.depth(mostMisses) || !this.canRefine);
   }
 
-  /** The job must be aimed. */
-  *deepen(mostMisses: number): Searching<void> {
-    while (!this.isDone(mostMisses)) {
+  /** The job must be aimed. Most leaves lead nowhere, and are soon given up if only `leastScore` will do. */
+  *deepen(mostMisses: number, leastScore: number): Searching<void> {
+    if (this.hasPassedOver(leastScore)) {
+      this.settled = -1;
+      this.refined = { started: 0, scored: 0 };
+    }
+    this.leastScore = this.settled < 0 ? leastScore : Math.max(leastScore, this.leastScore);
+    while (!this.isDone(mostMisses, leastScore)) {
       const next = Math.max(FIRST_LIMIT, Math.ceil(this.settled * LIMIT_GROWTH));
-      // A pass that stops just short of the rivals would have to be repeated.
-      const isLast = this.isDepthKnown || this.neededLimit < LIMIT_GROWTH * next;
+      const isLast = this.isDepthKnown || this.depth(mostMisses) < LAST_GROWTH * next;
       const wanted = Math.min(this.depth(mostMisses), isLast ? MAX_MISSES : next);
       const { leaves, limit } = yield* this.pass(wanted);
       if (limit === undefined) continue;
@@ -76,6 +84,10 @@ export class PlaceSearch {
       if (reached <= this.settled) return;
       this.settled = reached;
     }
+  }
+
+  private hasPassedOver(leastScore: number): boolean {
+    return this.leastScore > Math.max(leastScore, this.list.soughtScore);
   }
 
   private get neededLimit(): number {
@@ -163,7 +175,7 @@ export class PlaceSearch {
     let place = list.near(pose, KNOWN.cells * cellMetres, KNOWN.steps * job.stepRadians);
     if (!place) {
       const known = list.places.length;
-      place = list.add(pose, cellMetres);
+      place = list.add(pose, cellMetres, this.leastScore);
       this.refined.started++;
       this.refined.scored += list.places.length - known;
       this.effort.budgetNodes -= NODES_PER_START;

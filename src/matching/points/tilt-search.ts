@@ -77,7 +77,7 @@ export class TiltSearch {
     effort.allow(budgetNodes / 2);
     for (const up of this.seemsLevel ? [] : upsAround(expected)) {
       if (this.fits || effort.isSpent) break;
-      yield* this.at(up, PROBE_MISSES, TILT_REACH_RADIANS / 2);
+      yield* this.at(up, PROBE_MISSES, TILT_REACH_RADIANS / 2, FITTING_SCORE);
     }
     return yield* this.settle(expected, budgetNodes);
   }
@@ -115,29 +115,29 @@ export class TiltSearch {
     return this.parts.list.bestScore >= UNBEATABLE_SCORE || isNear(this.bestUp, expected, STEEP_TILT_RADIANS);
   }
 
-  /** A shallow search at each tilt, until a place convinces. */
-  *probeAll(ups: Vec3[], expected: Vec3): Searching<void> {
+  /** A shallow search for `leastScore` at each tilt, until a place convinces. */
+  *probeAll(ups: Vec3[], expected: Vec3, leastScore = FITTING_SCORE): Searching<void> {
     for (const up of ups) {
       if (this.isSettledFrom(expected) || this.parts.effort.isSpent) return;
-      yield* this.at(up, PROBE_MISSES, TILT_REACH_RADIANS / 2);
+      yield* this.at(up, PROBE_MISSES, TILT_REACH_RADIANS / 2, leastScore);
     }
   }
 
   /** Takes up an earlier search if there is one within `radians`. */
-  private *at(up: Vec3, mostMisses: number, radians = TILT_REACH_RADIANS): Searching<number> {
+  private *at(up: Vec3, mostMisses: number, radians = TILT_REACH_RADIANS, leastScore = 0): Searching<number> {
     const { tiers, job, sample, scan, list, effort, window, region } = this.parts;
     let tilt = this.searches.find((other) => isNear(other.up, up, radians));
     if (!tilt) {
       this.searches.push((tilt = { up, search: new PlaceSearch(job, list, effort, region) }));
       effort.budgetNodes -= NODES_PER_TILT;
     }
-    if (tilt.search.isDone(mostMisses)) return tilt.search.openScore;
+    if (tilt.search.isDone(mostMisses, leastScore)) return tilt.search.openScore;
     const levelFromBase = levelling(tilt.up);
     sample.load(scan, levelFromBase);
     const chosen = chooseSearchPoints(sample, levelFromBase, tiers, sample.standsOnFloor && !window);
     if (!chosen) return 0;
     job.aim(chosen, window, sample.isSinglePlane ? 0 : undefined);
-    yield* tilt.search.deepen(mostMisses);
+    yield* tilt.search.deepen(mostMisses, leastScore);
     return tilt.search.openScore;
   }
 }

@@ -38,18 +38,18 @@ export function upsOfPlanes(sample: ScanSample, expected: Vec3): Vec3[] {
   const thickness = Math.max(0.05, PLANES.thicknessPerRange * sample.medianRangeMetres);
   const normals: Vec3[] = [];
   while (normals.length < PLANES.count && points.length >= least) {
-    let others = points;
+    let best = { count: 0, normal: UP, offset: 0 };
     for (let trial = 0; trial < PLANES.trials; trial++) {
       const [a, b, c] = [0, 1, 2].map(() => points[Math.floor(random.uniform(0, points.length))]);
       const normal = unit(cross(subtract(b, a), subtract(c, a)));
       const offset = dot(normal, a);
-      const off = points.filter((point) => !(Math.abs(dot(normal, point) - offset) < thickness));
-      if (off.length < others.length) others = off;
+      const count = countOnPlane(points, normal, offset, thickness);
+      if (count > best.count) best = { count, normal, offset };
     }
-    if (points.length - others.length < least) break;
-    const isOff = new Set(others);
-    normals.push(normalOf(points.filter((point) => !isOff.has(point))));
-    points = others;
+    if (best.count < least) break;
+    const isOn = (point: Vec3): boolean => Math.abs(dot(best.normal, point) - best.offset) < thickness;
+    normals.push(normalOf(points.filter(isOn)));
+    points = points.filter((point) => !isOn(point));
   }
   const edges = normals.flatMap((a, i) => normals.slice(i + 1).map((b) => cross(a, b)));
   return [...normals, ...edges.filter((edge) => norm(edge) > 0.5).map(unit)]
@@ -69,6 +69,13 @@ export function* upsAround(expected: Vec3): Generator<Vec3> {
       yield rotate(baseFromLevel, [sine * Math.cos(around), sine * Math.sin(around), cosine]);
     }
   }
+}
+
+function countOnPlane(points: Vec3[], [x, y, z]: Vec3, offset: number, thickness: number): number {
+  let count = 0;
+  for (let i = 0; i < points.length; i++)
+    count += Number(Math.abs(x * points[i][0] + y * points[i][1] + z * points[i][2] - offset) < thickness);
+  return count;
 }
 
 function normalOf(points: Vec3[]): Vec3 {

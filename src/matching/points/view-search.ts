@@ -58,7 +58,7 @@ function* searchPart(
     for (const place of partList.rivals) if (!adopted.has(place)) adopted.set(place, list.adopt(place.pose));
   };
   effort.allow(PART_BUDGET * budgetNodes);
-  yield* search.probeAll(ups, ups[0]);
+  yield* search.probeAll(ups, ups[0], GOOD_SCORE);
   if (partList.bestScore < GOOD_SCORE) return undefined;
   adoptRivals();
   if (!list.bestFitsWhereMapped || ![...adopted.values()].includes(list.places[0])) return undefined;
