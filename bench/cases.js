@@ -16,9 +16,6 @@ const columns = (score) => ({
   'trusted (%)': score.trustedPercent,
   'trusted but wrong': score.trustedButWrong,
   'median error (cm)': score.medianCm,
-  'median (ms)': score.medianMs,
-  '95th percentile (ms)': score.p95Ms,
-  'times peer': score.timesPeer,
 });
 
 async function printScores(cases) {

@@ -23,6 +23,9 @@ export function dataOrSkip(what, ...parts) {
   return undefined;
 }
 
+/** A case's grid, or else its point map. */
+export const mapIn = (folder) => ['map.yaml', 'map.pcd'].map((file) => resolve(folder, file)).find(existsSync);
+
 /** Prints Markdown, with the keys of the first row as its columns. */
 export function printTable(title, rows) {
   const columns = Object.keys(rows[0]);
