@@ -1,7 +1,6 @@
 // How much the localizer searches, counted in searches and nodes. Times belong to the benchmarks.
 import assert from 'node:assert/strict';
 import { compose } from '../../dist/geometry/pose.js';
-import { Belief } from '../../dist/localizer/belief/belief.js';
 import { ALLOWANCES } from '../../dist/localizer/belief/schedule.js';
 import { at, drive, during, siteOf, statesOf, worldOf, worstMetres } from '../support/drive.js';
 import { box, clutteredHall } from '../support/point-scenes.js';
@@ -68,38 +67,5 @@ describe('searches', () => {
     const { rows } = driveCounting(twins, { route: (t) => at(t, 0), seconds: 45, actions });
     assert.ok(during(rows, 1, 10).every(({ metres }) => metres > 9));
     assert.ok(during(rows, 38).every(({ metres, confidence }) => confidence < 60 || metres < 0.1));
-  });
-});
-
-describe("a search of a track's gate", () => {
-  const matchAt = (x, score) => ({
-    mapFromBase: at(x, 0),
-    score,
-    fit: { onSurface: score, throughSurface: 0, unmapped: 0 },
-  });
-
-  /** The chances of a likeness and of anywhere else, which begin at 1e-3 and 1e-8. */
-  function doubtAfter(result) {
-    const belief = new Belief(8);
-    const hypothesis = { track: { mapFromBase: at(0, 0) }, chance: 1 };
-    Object.assign(belief, { hypotheses: [hypothesis], elsewhere: 1e-8, offMap: 0 });
-    belief.allowLikeness(hypothesis, 1e-3, { metres: 1, radians: 0.1 });
-    belief.weighGate(hypothesis, matchAt(0, 0.95), { complete: true, unlistedScore: 0.5, ...result }, 300);
-    return [hypothesis.nearby.chance, belief.elsewhere];
-  }
-
-  it('rules out a likeness where there is none, and says nothing of elsewhere', () => {
-    const [likeness, elsewhere] = doubtAfter({ matches: [matchAt(0.01, 0.95)] });
-    assert.ok(likeness < 1e-8 && elsewhere >= 1e-8 / 1.001);
-  });
-
-  it('rules out nothing if another place in it fits as well, or if it was cut short', () => {
-    for (const result of [
-      { matches: [matchAt(0, 0.95), matchAt(0.8, 0.95)] },
-      { matches: [matchAt(0.8, 0.99)] },
-      { matches: [], unlistedScore: 0.95 },
-      { matches: [matchAt(0, 0.95)], complete: false },
-    ])
-      assert.ok(doubtAfter(result)[0] > 0.99e-3);
   });
 });

@@ -133,15 +133,7 @@ export class Belief {
     this.offMap *= likelihood(newShare * evidence.offMap);
     for (const [hypothesis, place] of placed)
       this.update(hypothesis, evidence.of(place, hypothesis.isFollowed), evidence, newShare);
-    // A place that was never followed can't keep a lead from earlier views over one that fits this view better.
-    const [best] = [...placed].find(([{ priorOdds }, place]) => place === places[0] && !priorOdds) ?? [];
-    for (const [hypothesis, place] of placed) {
-      if (!best || hypothesis.isFollowed || place === places[0]) continue;
-      hypothesis.chance = Math.min(
-        hypothesis.chance,
-        best.chance * likelihood(evidence.of(place) - evidence.of(places[0])),
-      );
-    }
+    this.capLeads(placed, places.at(0), evidence);
     for (const hypothesis of placed.keys())
       if (hypothesis.priorOdds !== undefined) this.applyPrior(hypothesis, placed, evidence);
     this.normalize();
@@ -197,6 +189,29 @@ export class Belief {
     nearby.searched = 'map';
   }
 
+  /** A place that was never followed can't keep a lead from earlier views over one that fits this view better. */
+  private capLeads(placed: ReadonlyMap<Hypothesis, Match>, bestPlace: Match | undefined, evidence: Evidence): void {
+    const [best] = [...placed].find(([{ priorOdds }, place]) => place === bestPlace && !priorOdds) ?? [];
+    if (!best || !bestPlace) return;
+    const unfollowed = (): number =>
+      this.hypotheses.reduce(
+        (sum, each) => sum + (each.isFollowed ? 0 : totalChance(each)),
+        this.elsewhere + this.offMap,
+      );
+    const before = unfollowed();
+    for (const [hypothesis, place] of placed) {
+      if (hypothesis.isFollowed || place === bestPlace) continue;
+      const most = best.chance * likelihood(evidence.of(place) - evidence.of(bestPlace));
+      hypothesis.chance = Math.min(hypothesis.chance, most);
+    }
+    // That one rival has overtaken another is no evidence for a track that both are rivals of.
+    if (!best.isFollowed)
+      this.scaleTracks(
+        unfollowed() / before,
+        this.hypotheses.filter(({ isFollowed }) => isFollowed),
+      );
+  }
+
   /** A given pose is weighed by the whole view against the likeliest other, and a saved one against any other place. */
   private applyPrior(given: Hypothesis, placed: ReadonlyMap<Hypothesis, Match>, evidence: Evidence): void {
     const { priorOdds = 1 } = given;
@@ -220,8 +235,8 @@ export class Belief {
     this.offMap /= total;
   }
 
-  private scaleTracks(factor: number): void {
-    for (const hypothesis of this.hypotheses) {
+  private scaleTracks(factor: number, hypotheses = this.hypotheses): void {
+    for (const hypothesis of hypotheses) {
       hypothesis.chance *= factor;
       if (hypothesis.nearby) hypothesis.nearby.chance *= factor;
     }
