@@ -255,7 +255,7 @@ describe('searching the lattice', () => {
   }
 
   /** Holds the tree to the leaves that `isSought`. */
-  function assertExhaustive(testCase, space, isSought) {
+  function assertExhaustive(testCase, space, isSought, tree = new BranchAndBound(space)) {
     const cubeOf = (x, y, angle) => (x >> 2) + 1000 * (y >> 2) + 1e6 * (angle >> 2);
     const costs = new Map();
     let least = Infinity;
@@ -267,7 +267,6 @@ describe('searching the lattice', () => {
     const ceiling = Math.min(space.worstCost, least + 10);
     const floor = 1 - (ceiling + 0.5) / space.worstCost;
     const best = 1 - least / space.worstCost;
-    const tree = new BranchAndBound(space);
     tree.start(floor);
     do assert.ok(tree.bound() >= best);
     while (tree.expand(floor, 20) > 0);
@@ -285,6 +284,13 @@ describe('searching the lattice', () => {
     forSeeds(40, (random) => {
       const { testCase, space } = randomSearch(random, 40, 4);
       assertExhaustive(testCase, space, () => true);
+    });
+  });
+
+  it('by branch and bound returns the same when it has no room to queue what it opens', () => {
+    forSeeds(20, (random) => {
+      const { testCase, space } = randomSearch(random, 40, 4);
+      assertExhaustive(testCase, space, () => true, new BranchAndBound(space, 40_000));
     });
   });
 

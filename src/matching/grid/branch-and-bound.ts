@@ -4,7 +4,7 @@ import type { PlanarPose } from '../../geometry/pose.js';
 import { MAX_ANGLES, type SearchSpace } from './search-space.js';
 
 /** Room for open blocks beyond the top level's. Only what is used takes memory. */
-const SPARE_ENTRIES = 400_000;
+const SPARE_ENTRIES = 300_000;
 /** Only this many of the best leaves are kept: more than any search goes on to look at. */
 const KEPT_LEAVES = 25_000;
 const MAX_BUCKETS = 1024;
@@ -18,11 +18,14 @@ export class BranchAndBound {
   private readonly entries: number;
   private readonly entryCount: number;
 
-  constructor(private readonly space: SearchSpace) {
+  constructor(
+    private readonly space: SearchSpace,
+    spareEntries = SPARE_ENTRIES,
+  ) {
     const { lattice, kernel, scan } = space;
     this.top = lattice.levels.length - 1;
     const topBlocks = lattice.levels[this.top].blocksPerRow * Math.ceil(lattice.height / 2 ** (this.top + 2));
-    this.entryCount = (topBlocks * MAX_ANGLES) / 2 ** (this.top - 1) + SPARE_ENTRIES;
+    this.entryCount = (topBlocks * MAX_ANGLES) / 2 ** (this.top - 1) + spareEntries;
     this.entries = scan.arena.allocate(this.entryCount * kernel.ENTRY_BYTES.value);
     this.queues = scan.arena.allocate(8 * (MAX_BUCKETS + 1));
     this.cubes = scan.arena.allocate(kernel.CUBE_BYTES.value);

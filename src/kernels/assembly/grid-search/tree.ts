@@ -18,19 +18,25 @@ const ROOM_FOR_A_BLOCK: i32 = 8192;
 let ceiling: i32 = 0;
 let reach: i32 = 0;
 let scored: i32 = 0;
+/** Short of room, nothing is queued, and only the least cost of what would have been is kept. */
+let isShort = false;
+let leastUnqueued: i32 = 0;
+
+function queue(level: i32, x: i32, y: i32, angle: i32, quarters: v128, evenRows: v128, oddRows: v128): void {
+  const entry = push(BLOCKS, Lanes.least(quarters) & -BUCKET_WIDTH, x, y, angle);
+  entry.level = <i16>level;
+  entry.quarters = quarters;
+  entry.evenRows = evenRows;
+  entry.oddRows = oddRows;
+}
 
 /** Visits the blocks under the quarters that are within reach, and queues the other quarters. */
 function open(level: i32, x: i32, y: i32, angle: i32, quarters: v128, evenRows: v128, oddRows: v128): void {
   const isDue = i32x4.le_s(quarters, i32x4.splat(reach));
   const waiting = v128.bitselect(i32x4.splat(CLOSED), quarters, isDue);
   const cost = Lanes.least(waiting);
-  if (cost <= ceiling) {
-    const entry = push(BLOCKS, cost & -BUCKET_WIDTH, x, y, angle);
-    entry.level = <i16>level;
-    entry.quarters = waiting;
-    entry.evenRows = evenRows;
-    entry.oddRows = oddRows;
-  }
+  if (isShort) leastUnqueued = min(leastUnqueued, cost);
+  else if (cost <= ceiling) queue(level, x, y, angle, waiting, evenRows, oddRows);
   const due = i32x4.bitmask(isDue);
   if (!due) return;
   const split = angleBitsOf(level) - angleBitsOf(level - 1);
@@ -97,6 +103,7 @@ function visit(index: i32, x: i32, y: i32, angle: i32, due: i32, evenRows: v128,
 export function seedRow(level: i32, blockRow: i32, mostCost: i32): void {
   ceiling = mostCost;
   reach = -1;
+  isShort = false;
   const unknown = i8x16.splat(-1);
   for (let column = lowX >> (level + 3); column <= highX >> (level + 3); column++) {
     scratchBlock().place(level, 8 * column, 4 * blockRow, 0);
@@ -120,10 +127,21 @@ export function expand(mostCost: i32, limit: i32): i32 {
   scored = 0;
   while (scored < limit && room >= ROOM_FOR_A_BLOCK && blockCost() <= ceiling) {
     const bucket = blockCost();
-    // Short of room, finish what is open without queueing more.
-    reach = room < 8 * ROOM_FOR_A_BLOCK ? ceiling : min(ceiling, bucket + BUCKET_WIDTH - 1);
+    reach = min(ceiling, bucket + BUCKET_WIDTH - 1);
+    isShort = room < 8 * ROOM_FOR_A_BLOCK;
+    leastUnqueued = CLOSED;
     const entry = pop(BLOCKS, bucket);
-    open(entry.level, entry.x, entry.y, entry.angle, entry.quarters, entry.evenRows, entry.oddRows);
+    const level = entry.level,
+      x = entry.x,
+      y = entry.y,
+      angle = entry.angle;
+    const quarters = entry.quarters,
+      evenRows = entry.evenRows,
+      oddRows = entry.oddRows;
+    open(level, x, y, angle, quarters, evenRows, oddRows);
+    // The block then waits in place of all that is under it, and is opened afresh in its turn.
+    if (leastUnqueued <= ceiling)
+      queue(level, x, y, angle, i32x4.max_s(quarters, i32x4.splat(leastUnqueued)), evenRows, oddRows);
   }
   return scored;
 }
