@@ -10,7 +10,7 @@ import { chooseVoxelMetres, sampleColumns } from './points/voxel-size.js';
 import { type Workspace, workspaceOn } from './points/voxel-table.js';
 
 /** Raise it with any change to what is prepared, so that cached maps are prepared again. */
-export const LAYOUT_VERSION = 5;
+export const LAYOUT_VERSION = 6;
 
 /** Farther from its origin, float32 is worse than a centimetre. */
 const MAX_REACH_METRES = 100_000;

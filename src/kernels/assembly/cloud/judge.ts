@@ -128,13 +128,15 @@ function firstCrossing(field: usize, coarse: usize, start: v128, direction: v128
     const left = min(MARCH_STEPS, steps - from);
     const halfSteps: i32 = 2 * from + spanSteps - 1;
     const middle = f32x4.add(start, Vector.scale(direction, 0.5 * stride * (halfSteps as f32)));
-    const spans = march(coarse, middle, direction, 2, 0, (left + spanSteps - 1) / spanSteps);
-    if (!spans) continue;
-    const first = from + spanSteps * ctz(spans);
-    const end = from + min(left, spanSteps * (32 - clz(spans)));
-    for (let hits = march(field, start, direction, 2, first, end); hits; hits &= hits - 1) {
-      const crossing = crossingNear(field, start, direction, ((first + ctz(hits)) as f32) * stride, range);
-      if (crossing > 0) return crossing;
+    for (let spans = march(coarse, middle, direction, 2, 0, (left + spanSteps - 1) / spanSteps); spans;) {
+      const after = spans + (spans & -spans);
+      const first = from + spanSteps * ctz(spans);
+      const end = from + min(left, spanSteps * ctz(after));
+      spans &= after;
+      for (let hits = march(field, start, direction, 2, first, end); hits; hits &= hits - 1) {
+        const crossing = crossingNear(field, start, direction, ((first + ctz(hits)) as f32) * stride, range);
+        if (crossing > 0) return crossing;
+      }
     }
   }
   return 0;

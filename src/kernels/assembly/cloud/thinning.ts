@@ -10,6 +10,8 @@ const SOLID_SHARE: f32 = 0.15;
 const MIN_NEIGHBOURS: u32 = 3;
 /** A cell with fewer points than this must show a line or a plane. */
 const CROWDED: u32 = 8;
+/** Such a cell's moments and its slot. */
+const DOUBT_BYTES = 68;
 const SCATTERED_SHARE: f32 = 0.1;
 /** The widest gap between rings across which a surface is followed downwards. */
 const RING_GAP_RADIANS: f32 = 0.05;
@@ -21,7 +23,7 @@ const MOST_WIDTHS_DOWN: f32 = 8.5;
 /**
  * Thins the x, y, z triples of `scan` into `points`, and leaves out the voxels that stop few of the beams that enter
  * them, as fog and rain do. A solid voxel's returns times its squared range are the same everywhere.
- * `room` has 4 bytes a point. Returns how many are kept.
+ * `room` has 8 bytes a point. Returns how many are kept.
  */
 export function keepSolid(
   scan: usize,
@@ -36,34 +38,36 @@ export function keepSolid(
   const shift = Cells.clear(table, count);
   const perMetre = f32x4.splat(1 / metres);
   const rounder = f32x4.splat(ROUNDER);
-  memory.fill(room, 0, count << 2);
-  let thinned: u32 = 0;
+  // For each voxel its first point, and its slot or later its cover.
+  let end = room;
   let at: u32 = 0;
   do {
-    const point = v128.load(scan + 12 * at);
-    const cell = f32x4.add(f32x4.mul(point, perMetre), rounder);
-    const number = Cells.number(table, shift, Cells.hash(cell, i32x4.extract_lane(cell, 2)), thinned);
-    v128.store(points + (thinned << 4), f32x4.replace_lane(point, 3, at as f32));
-    store<u32>(room + (number << 2), load<u32>(room + (number << 2)) + 1);
-    thinned += (number === thinned) as u32;
+    const cell = f32x4.add(f32x4.mul(v128.load(scan + 12 * at), perMetre), rounder);
+    const slot = Cells.tally(table, shift, Cells.hash(cell, i32x4.extract_lane(cell, 2)));
+    store<u64>(end, ((slot as u64) << 32) | at);
+    end += ((Cells.numberIn(load<u32>(slot)) === 1) as u32) << 3;
   } while (++at < count);
-  // Points that were thinned before have lost that evidence.
-  if (4 * thinned > 3 * count) return thinned;
+  const thinned = ((end - room) >>> 3) as u32;
   const sensor = v128.load(baseFromSensor, 48);
   let logarithms: u64 = 0;
   for (let i: u32 = 0; i < thinned; i++) {
-    const returns = load<u32>(room + (i << 2));
-    const beam = f32x4.sub(v128.load(points + (i << 4)), sensor);
+    const voxel = load<u64>(room + (i << 3));
+    const point = v128.load(scan + 12 * (voxel as u32));
+    const returns = Cells.numberIn(load<u32>((voxel >>> 32) as u32));
+    const beam = f32x4.sub(point, sensor);
     const cover = (returns as f32) * Vector.dot(beam, beam);
-    store<f32>(room + (i << 2), cover);
+    v128.store(points + (i << 4), f32x4.replace_lane(point, 3, voxel as u32 as f32));
+    store<f32>(room + (i << 3), cover, 4);
     logarithms += (returns as u64) * reinterpret<u32>(cover);
   }
+  // Points that were thinned before have lost that evidence.
+  if (4 * thinned > 3 * count) return thinned;
   // A float's bits are nearly its logarithm, so this is the geometric mean over the returns.
   const least = SOLID_SHARE * reinterpret<f32>((logarithms / count) as u32);
   let kept: u32 = 0;
   for (let i: u32 = 0; i < thinned; i++) {
     v128.store(points + (kept << 4), v128.load(points + (i << 4)));
-    kept += (load<f32>(room + (i << 2)) >= least) as u32;
+    kept += (load<f32>(room + (i << 3), 4) >= least) as u32;
   }
   return kept;
 }
@@ -85,56 +89,54 @@ class Neighbourhood {
 
 /**
  * Keeps the points that have neighbours on a common line or plane, and returns how many those are. Rain, dust, mixed
- * pixels and most mirror returns have none. `room` has 32 bytes a point, and 64 more.
+ * pixels and most mirror returns have none. `room` has 28 bytes a point, and 68 more.
  */
 export function keepSupported(points: usize, count: u32, leastMetres: f32, table: usize, room: usize): u32 {
   if (!count) return 0;
   const shift = Cells.clear(table, count);
   const rounder = f32x4.splat(ROUNDER);
-  const numbers = room;
-  // For each cell its points, then for a while the address of its moments, and last whether it is supported.
-  const states = room + (count << 2);
-  const moments = room + (count << 3);
-  memory.fill(states, 0, count << 2);
-  let cellCount: u32 = 0;
   let at: u32 = 0;
   do {
     const point = v128.load(points + (at << 4));
     const perMetre = Neighbourhood.perMetre(point, leastMetres);
     const cell = f32x4.add(Vector.scale(point, perMetre), rounder);
     const hash = Cells.hash(cell, i32x4.extract_lane(cell, 2) + (reinterpret<u32>(perMetre) >>> 8));
-    const number = Cells.number(table, shift, hash, cellCount);
-    store<u32>(numbers + (at << 2), number);
-    store<u32>(states + (number << 2), load<u32>(states + (number << 2)) + 1);
-    cellCount += (number === cellCount) as u32;
+    store<u32>(room + (at << 2), Cells.tally(table, shift, hash));
   } while (++at < count);
-  let end = moments;
-  for (let state = states; state < states + (cellCount << 2); state += 4) {
-    const members = load<u32>(state);
-    const isInDoubt = (members - MIN_NEIGHBOURS < CROWDED - MIN_NEIGHBOURS) as u32;
-    store<u32>(state, (end & -isInDoubt) | ((members >= CROWDED) as u32));
-    end += isInDoubt << 6;
-  }
-  memory.fill(moments, 0, end - moments);
+  // A slot that is in doubt gives up its tag for the number of its moments, and is emptied if they show no surface.
+  const moments = room + (count << 2);
+  let doubted: u32 = 0;
+  let supported = count;
   for (let i: u32 = 0; i < count; i++) {
-    const state = load<u32>(states + (load<u32>(numbers + (i << 2)) << 2));
-    if (state <= 1) continue;
+    const slot = load<u32>(room + (i << 2));
+    const held = load<u32>(slot);
+    const isTally = held !== Cells.numberIn(held);
+    if (isTally && Cells.numberIn(held) >= CROWDED) continue;
+    if (isTally ? Cells.numberIn(held) < MIN_NEIGHBOURS : !held) {
+      store<u32>(slot, 0);
+      supported--;
+      continue;
+    }
+    if (isTally) {
+      store<u32>(slot, ++doubted);
+      for (let byte = 0; byte < 64; byte += 16) v128.store(moments + doubted * DOUBT_BYTES + byte, f32x4.splat(0));
+      store<u32>(moments + doubted * DOUBT_BYTES, slot, 64);
+    }
     const point = f32x4.replace_lane(v128.load(points + (i << 4)), 3, 0);
     const scaled = Vector.scale(point, Neighbourhood.perMetre(point, leastMetres));
-    Moments.add(state, f32x4.sub(scaled, f32x4.nearest(scaled)));
+    Moments.add(moments + load<u32>(slot) * DOUBT_BYTES, f32x4.sub(scaled, f32x4.nearest(scaled)));
   }
-  let supported: u32 = count;
-  for (let state = states; state < states + (cellCount << 2); state += 4) {
-    if (load<u32>(state) <= 1) continue;
-    flattestDirection(load<u32>(state), table);
-    store<u32>(state, (load<f32>(table) < SCATTERED_SHARE) as u32);
+  for (let cell = moments + doubted * DOUBT_BYTES; cell > moments; cell -= DOUBT_BYTES) {
+    flattestDirection(cell, moments);
+    if (load<f32>(moments) < SCATTERED_SHARE) continue;
+    store<u32>(load<u32>(cell, 64), 0);
+    supported -= Moments.count(cell) as u32;
   }
-  for (let i: u32 = 0; i < count; i++) supported -= 1 - load<u32>(states + (load<u32>(numbers + (i << 2)) << 2));
   // Where most points are alone, the sensor is sparse and they are all it has.
   if (supported <= count >> 1) return count;
   for (let i: u32 = 0, kept = points; i < count; i++) {
     v128.store(kept, v128.load(points + (i << 4)));
-    kept += load<u32>(states + (load<u32>(numbers + (i << 2)) << 2)) << 4;
+    kept += ((load<u32>(load<u32>(room + (i << 2))) !== 0) as u32) << 4;
   }
   return supported;
 }

@@ -4,6 +4,8 @@
 export const BRICK_BYTES: u32 = 20;
 /** Maps are far smaller than the range of keys, so a voxel held to this is a miss and never wraps. */
 export const MOST_VOXELS = 4_000_000;
+/** A clash is with a whole square, so the next try is in another line. */
+const PROBE_STEP = 17;
 const GOLDEN_RATIO: i64 = ((0x61c88646 as i64) << 32) | 0x80b583eb;
 const KEY_BIAS: i64 = (1 << 20) + ((1 as i64) << 41) + ((1 as i64) << 62);
 
@@ -31,8 +33,10 @@ export class Table {
     return load<f32>(table, 24);
   }
 
+  /** A square of 4 x 4 bricks shares a cache line of slots. */
   @inline static hash(key: i64): u32 {
-    return ((key * GOLDEN_RATIO) >>> 36) as u32;
+    const square = (((key & ~0x600003) * GOLDEN_RATIO) >>> 36) as u32;
+    return (square << 4) + (((key as u32) & 3) | (((key as u32) >>> 19) & 12));
   }
 
   /** The slot that holds the key's brick number, counted from 1, or the empty one where it belongs. */
@@ -41,7 +45,8 @@ export class Table {
     let slot: usize;
     let number: u32;
     do {
-      slot = Table.slots(table) + ((hash++ & Table.slotMask(table)) << 2);
+      slot = Table.slots(table) + ((hash & Table.slotMask(table)) << 2);
+      hash += PROBE_STEP;
       number = load<u32>(slot);
     } while (number && load<i64>(Table.brick(table, number - 1)) !== key);
     return slot;
@@ -52,7 +57,7 @@ export class Table {
     let hash = Table.hash(key);
     let number = load<u32>(slots + ((hash & slotMask) << 2));
     while (number * ((load<i64>(bricks + (number - 1) * BRICK_BYTES) !== key) as u32))
-      number = load<u32>(slots + ((++hash & slotMask) << 2));
+      number = load<u32>(slots + (((hash += PROBE_STEP) & slotMask) << 2));
     return number;
   }
   @inline static number(table: usize, key: i64): u32 {
