@@ -35,7 +35,7 @@ function slantedScene(seed, angles) {
   const mapFromBase = poseAt(...[9, 9, 9, 3, 3, 1.5].map(within));
   const map = preparePointMap({ kind: 'points', origin: [0, 0, 0], points: planeOf(mapFromPlane, 4, 0.15) });
   const space = workspaceOn(new Arena(map.memory));
-  const inMap = Array.from({ length: 200 }, () =>
+  const inMap = Array.from({ length: 200 + (seed % 4) }, () =>
     transformPoint(mapFromPlane, [within(3), within(3), random.uniform(-0.03, 0.08)]),
   );
   const points = space.arena.array(Float32Array, 3 * inMap.length + 1);
@@ -143,6 +143,28 @@ describe('sampling a scan', () => {
     const judged = inHall(sample.points.subarray(0, 3 * sample.fitCount));
     assert.ok(judged.filter(isOnWall).length >= 0.75 * judged.length);
     assert.ok(judged.filter((point) => !isOnWall(point)).length >= 0.1 * judged.length);
+  });
+
+  it('calls a point upright if a plain loop finds another close beneath it, at any height', () => {
+    const property = fc.property(seeds, (seed) => {
+      const random = new Random(seed);
+      // Columns are 0.2 m wide at this range, and each of these is in the middle of one.
+      const cloud = Array.from({ length: 1500 }, (_, i) => [
+        0.2 * (i % 10),
+        0.2 * (Math.floor(i / 10) % 15),
+        random.uniform(-4, 4),
+      ]);
+      const points = Float32Array.from(cloud.flat());
+      const sample = new ScanSample(workspaceOn(new Arena()));
+      sample.load({ points, beamStarts: new Float32Array(points.length), sensorPosition: [0, 0, 0] }, [0, 0, 0, 1]);
+      const gapsBeneath = ([x, y, z]) =>
+        listOf(points).flatMap((other) => (other[0] === x && other[1] === y ? [z - other[2]] : []));
+      const [upright, lying] = [sample.upright, sample.lying].map((part) => listOf(triplesOf(part)));
+      assert.ok(upright.length > 200 && upright.length + lying.length === cloud.length);
+      assert.ok(upright.every((point) => gapsBeneath(point).some((gap) => gap > 0.17 && gap < 0.75)));
+      assert.ok(!lying.some((point) => gapsBeneath(point).some((gap) => gap > 0.23 && gap < 0.37)));
+    });
+    fc.assert(property, seeded(1));
   });
 
   it('spreads the first few points over the scene, however the density varies', () => {

@@ -57,6 +57,27 @@ describe('search of a point map', () => {
     fc.assert(property, seeded(20));
   });
 
+  it('loses no leaf that just makes the limit, where nothing else is near to make up for a bound too low', () => {
+    const property = fc.property(seeds, radii, (seed, radiusCells) => {
+      const { planted, job, search, cellOf, leafMissesAt } = scatter(seed, radiusCells, 0);
+      search(undefined, 0);
+      const nearest = Math.round((yawOf(planted.orientation) + Math.PI) / job.stepRadians - 0.5);
+      const [x, y, z] = cellOf(planted.position);
+      let fewest = Infinity;
+      for (let yaw = nearest - 2; yaw <= nearest + 2; yaw++) {
+        const missesAt = leafMissesAt(fromRollPitchYaw(0, 0, (yaw + 0.5) * job.stepRadians - Math.PI));
+        for (let i = 0; i < 27; i++)
+          fewest = Math.min(
+            fewest,
+            missesAt(x + (i % 3) - 1, y + (Math.floor(i / 3) % 3) - 1, z + Math.floor(i / 9) - 1),
+          );
+      }
+      assert.ok(search(undefined, fewest).some(({ misses }) => misses === fewest));
+      assert.ok(job.screen(fewest).patches.length / 3 < job.tier.patches.count / 4, 'blocks rule out too little');
+    });
+    fc.assert(property, seeded(60));
+  });
+
   it('reaches a planted pose from the list of all patches, at every yaw', () => {
     const property = fc.property(seeds, radii, (seed, radiusCells) => {
       const { planted, search } = scatter(seed, radiusCells, 200);

@@ -18,13 +18,14 @@ export interface ViewPart {
 
 const groundRange = (beam: Vec3, up: Vec3): number => Math.sqrt(Math.max(0, dot(beam, beam) - dot(beam, up) ** 2));
 
-/** Low, near, behind, ahead, and very near. The smallest tells places apart least, so it is last. */
+/** Low, near, behind, ahead, nearer and nearest. The smallest tell places apart least, so they are last. */
 export const VIEW_PARTS: readonly ViewPart[] = [
   { measure: dot, share: 0.4 },
   { measure: groundRange, share: 0.15 },
   { measure: (beam) => beam[0], share: 0.3 },
   { measure: (beam) => -beam[0], share: 0.3 },
-  { measure: groundRange, share: 0.04 },
+  { measure: groundRange, share: 0.07 },
+  { measure: groundRange, share: 0.03 },
 ];
 
 /** The part as a view of its own. Undefined if it is too little to search with. */
