@@ -37,8 +37,10 @@ export function informationRows(information: ArrayLike<number>): number[][] {
   return rows;
 }
 
-/** As doubles from the start. Copying them is faster than filling a new array. */
-const ZEROS = Array.from({ length: 32 * 32 }, () => 0.5).fill(0);
+/** As packed doubles from the start. Copying them is faster than filling a new array. */
+const ZEROS: number[] = [];
+while (ZEROS.length < 32 * 32) ZEROS.push(0.5);
+ZEROS.fill(0);
 const zeros = (length: number): number[] => ZEROS.slice(0, length);
 
 /** The covariance of an error state. Transitions are sparse, so they are applied one entry at a time. */

@@ -4,7 +4,7 @@ import type { Match, SearchResult } from '../../matching/matcher.js';
 import type { Spread } from '../covariance.js';
 import { chanceBeyond } from './confidence.js';
 import { Evidence } from './evidence.js';
-import { type Hypothesis, isSamePlace, totalChance } from './hypothesis.js';
+import { Hypothesis, isSamePlace, totalChance } from './hypothesis.js';
 import { gateOf } from './match-tracks.js';
 import { UNSEEN_MOVE_ODDS, WRONG } from './parameters.js';
 import type { Track } from './track.js';
@@ -124,7 +124,7 @@ export class Belief {
     const earlier = [...placed.keys()];
     for (const place of places.filter((place) => !taken.has(place)).slice(0, this.capacity)) {
       const track = open(place);
-      const hypothesis = { track, chance: this.priorOf({ ...place, mapFromBase: track.mapFromBase }, earlier) };
+      const hypothesis = new Hypothesis(track, this.priorOf({ ...place, mapFromBase: track.mapFromBase }, earlier));
       this.hypotheses.push(hypothesis);
       placed.set(hypothesis, place);
     }

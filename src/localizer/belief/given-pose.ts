@@ -3,7 +3,7 @@ import { flatten, IDENTITY, metresBetween, type Pose, radiansBetween } from '../
 import type { Match } from '../../matching/matcher.js';
 import { Covariance, GATE_SIGMAS, type Spread } from '../covariance.js';
 import type { LocalScan } from '../motion/lidar-odometry.js';
-import type { Hypothesis } from './hypothesis.js';
+import { Hypothesis } from './hypothesis.js';
 import { OPERATOR_ERROR_ODDS, SAVED_ERROR_ODDS } from './parameters.js';
 import { Track } from './track.js';
 
@@ -42,14 +42,13 @@ export function hypothesisOf(
 ): Hypothesis {
   const { position, orientation } = mapFromBase;
   const covariance = Covariance.ofSpread(spread, local.planar);
-  return {
-    track: new Track(planarMap ? flatten(mapFromBase) : mapFromBase, local.localFromBase, covariance),
-    chance: 0,
+  const track = new Track(planarMap ? flatten(mapFromBase) : mapFromBase, local.localFromBase, covariance);
+  return Object.assign(new Hypothesis(track, 0), {
     priorOdds: isOperators ? OPERATOR_ERROR_ODDS : SAVED_ERROR_ODDS,
     isUnsettled: isOperators,
     isFollowed: isOperators,
     isHeightOpen: !planarMap && [position[2], orientation[0], orientation[1]].every((value) => value === 0),
-  };
+  });
 }
 
 /** The best of the places above or below a given pose, if it fits better than that. */

@@ -21,9 +21,7 @@ export interface Nearby {
 }
 
 /** A track, and the chance that the robot is there. */
-export interface Hypothesis {
-  track: Track;
-  chance: number;
+export class Hypothesis {
   nearby?: Nearby;
   /** The last scan that was refined from the track, and where that led. */
   matched?: { readonly scan: Scan; readonly match: Match };
@@ -37,6 +35,11 @@ export interface Hypothesis {
   isHeightOpen?: boolean;
   /** Whether it has been trusted, or is an operator's. Only then is it given as a degraded pose. */
   isFollowed?: boolean;
+
+  constructor(
+    public track: Track,
+    public chance: number,
+  ) {}
 }
 
 export const totalChance = ({ chance, nearby }: Hypothesis): number => chance + (nearby?.chance ?? 0);

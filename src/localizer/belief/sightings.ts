@@ -136,8 +136,13 @@ export class Sightings {
     const covered = patchesOf(local);
     const alone = { scan, patches: covered.size };
     if (covered.size >= WIDE_PATCHES) return alone;
-    const points = Array.from(planar ? positionsOf(surfels, true) : sampleOf(scan.points));
-    const beamStarts = points.map((_, i) => scan.sensorPosition[i % 3]);
+    const own = planar ? positionsOf(surfels, true) : sampleOf(scan.points);
+    const points: number[] = [];
+    const beamStarts: number[] = [];
+    for (let i = 0; i < own.length; i++) {
+      points.push(own[i]);
+      beamStarts.push(scan.sensorPosition[i % 3]);
+    }
     for (const key of this.keyScans) {
       if (covered.size >= WIDE_PATCHES) break;
       const baseFromKey = between(localFromBase, key.localFromBase);
@@ -147,12 +152,16 @@ export class Sightings {
       patches.forEach((patch, i) => {
         if (covered.has(patch)) return;
         points.push(moved[3 * i], moved[3 * i + 1], moved[3 * i + 2]);
-        beamStarts.push(...start);
+        beamStarts.push(start[0], start[1], start[2]);
       });
       for (const patch of patches) covered.add(patch);
     }
     if (covered.size < WORTH_MERGING * alone.patches) return alone;
-    const merged = { ...scan, points: Float32Array.from(points), beamStarts: Float32Array.from(beamStarts) };
+    const merged = {
+      points: new Float32Array(points),
+      sensorPosition: scan.sensorPosition,
+      beamStarts: new Float32Array(beamStarts),
+    };
     return { scan: merged, patches: covered.size };
   }
 }

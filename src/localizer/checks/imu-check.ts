@@ -1,4 +1,4 @@
-import { norm, type Quat, rotate, scale, subtract, type Vec3 } from '../../geometry/pose.js';
+import { add, norm, type Quat, rotate, scale, subtract, type Vec3 } from '../../geometry/pose.js';
 import { DEGREE, GRAVITY } from '../../geometry/scalars.js';
 import { isAbout } from './imu-units.js';
 
@@ -78,7 +78,7 @@ export class ImuCheck {
   compareGravity(localFromBase: Quat, accelerometer: Vec3, seconds: number): void {
     const felt = rotate(localFromBase, accelerometer);
     const kept = Math.exp(-seconds / MEMORY_SECONDS);
-    const force = (this.forceInLocal ?? felt).map((old, axis) => kept * old + (1 - kept) * felt[axis]) as Vec3;
+    const force = add(scale(this.forceInLocal ?? felt, kept), scale(felt, 1 - kept));
     this.forceInLocal = force;
     if (isAbout(norm(force), 1)) this.accelerometerFault = SET_ASIDE.g;
     else if (!feelsLikeGravity(force)) this.accelerometerFault = SET_ASIDE.size;

@@ -6,7 +6,7 @@ import { divergence } from '../../matching/divergence.js';
 import type { Scan } from '../../matching/matcher.js';
 import { type Covariance, GATE_SIGMAS, informationRows } from '../covariance.js';
 import type { LocalMap } from './local-map.js';
-import { type Alignment, type Constraint, Registration } from './registration.js';
+import { type Alignment, Registration } from './registration.js';
 import type { Surfels } from './surfels.js';
 
 const PAIRINGS = 10;
@@ -99,14 +99,15 @@ export class Aligner {
     const error = stepBetween(prediction.localFromBase, localFromBase);
     const isInGate = (row: number[]): boolean =>
       inner(row, error) ** 2 < GATE_SIGMAS ** 2 * (1 + prediction.covariance.varianceOf(row));
-    const isGlimpse = this.surfels.count < LEAST_SURFELS;
-    const isBelieved = ({ row, support }: Constraint): boolean =>
-      !isGlimpse && (support >= SUPPORT.toOverrule || (support >= SUPPORT.least && isInGate(row)));
-    const rows = registration
-      .constraints()
-      .filter(isBelieved)
-      .map(({ row }) => row);
-    const isLeap = !rows.every(isInGate) && isOutOfReach(localFromBase, rows, prediction);
+    const rows: number[][] = [];
+    let isSurprising = false;
+    for (const { row, support } of this.surfels.count < LEAST_SURFELS ? [] : registration.constraints()) {
+      const isExpected = isInGate(row);
+      if (support < (isExpected ? SUPPORT.least : SUPPORT.toOverrule)) continue;
+      rows.push(row);
+      isSurprising ||= !isExpected;
+    }
+    const isLeap = isSurprising && isOutOfReach(localFromBase, rows, prediction);
     return { localFromBase, inlierShare, rows, isLeap, farSurfels: registration.farSurfels };
   }
 
@@ -119,7 +120,8 @@ export class Aligner {
       const deviations = this.map.scale.reachMetres / sigmaMetres;
       const count = Math.min(STARTS.mostEachWay, Math.round(GATE_SIGMAS / deviations) + 1);
       for (let i = -count; i <= count; i++) {
-        const step = axis.map((value) => i * deviations * value);
+        const step: number[] = [];
+        for (const value of axis) step.push(i * deviations * value);
         if (i !== 0) starts.push(registration.align(movedBy(localFromBase, step), STARTS.pairings, STARTS.sample));
       }
     }

@@ -24,6 +24,9 @@ export const SCALES = {
   spatial: { planar: false, reachMetres: 1, spacingMetres: 0.4, surfelErrorMetres: 0.16 },
 };
 
+/** Shifting floats by whole metres hardly rounds them. */
+const wholeMetresOf = (v: Vec3): Vec3 => [Math.round(v[0]), Math.round(v[1]), Math.round(v[2])];
+
 export class LocalMap {
   readonly space = new Workspace();
   /** How many surfels it holds. */
@@ -60,7 +63,7 @@ export class LocalMap {
     const { space, chunks } = this;
     const isFull = this.words[0] + 4 * CHUNK_FLOATS * count > chunks.address + chunks.values.byteLength;
     if (isFull || this.isEmpty || travelMetres - this.originTravelMetres >= KEPT_METRES / 4)
-      this.rebuild(travelMetres - KEPT_METRES, localFromBase.position.map(Math.round) as Vec3, travelMetres, count);
+      this.rebuild(travelMetres - KEPT_METRES, wholeMetresOf(localFromBase.position), travelMetres, count);
     const surfels = space.surfels.put(values);
     const pose = this.place(localFromBase);
     const travel = travelMetres - this.originTravelMetres;

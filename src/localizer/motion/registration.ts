@@ -123,7 +123,9 @@ export class Registration {
       for (let j = 0; j < axes.length; j++)
         hessian.push(state[POSE_SIZE * axes[Math.max(i, j)] + axes[Math.min(i, j)]]);
     const { values, vectors } = symmetricEigen(hessian);
-    return vectors.map((way, d) => {
+    const constraints: Constraint[] = [];
+    for (let d = 0; d < axes.length; d++) {
+      const way = vectors[d];
       const isSure = values[d] > 2 * NORMAL_ERROR ** 2 * inlierWeight + 1;
       const { support, stiffness } = isSure ? { support: values[d], stiffness: values[d] } : this.resistanceTo(way);
       // A direction that rests on a few surfels fits them exactly, however wrong they are, so residuals don't show that.
@@ -131,8 +133,9 @@ export class Registration {
       const deviations = Math.sqrt(stiffness / (variance + unseenMetres ** 2));
       const row = [0, 0, 0, 0, 0, 0];
       for (let k = 0; k < axes.length; k++) row[axes[k]] = way[k] * (axes[k] < 3 ? 1 : leverMetres) * deviations;
-      return { row, support };
-    });
+      constraints.push({ row, support });
+    }
+    return constraints;
   }
 
   /** The summed squares, over the surfels that face a motion, of the cosine and of the change in their residuals. */
