@@ -1,8 +1,8 @@
 // The few points that the search scores, the pivot that they turn about, and the tier that suits their spread.
-import { type Quat, rotate, type Vec3 } from '../../geometry/pose.js';
+import { type Matrix3, type Quat, toRotationMatrix, type Vec3 } from '../../geometry/pose.js';
 import { quantile } from '../../map/points/quantile.js';
 import { Channel, REACH_CELLS, type SearchTier } from '../../map/points/search-tier.js';
-import { countOf, pointAt, type ScanSample } from './scan-sample.js';
+import { countOf, POINT_FLOATS, type ScanSample } from './scan-sample.js';
 
 export const SEARCH_POINTS = 128;
 /** Enough for a wrong height to be dropped on these alone. */
@@ -34,8 +34,8 @@ export function chooseSearchPoints(
   tiers: readonly SearchTier[],
   standsOnFloor: boolean,
 ): SearchPoints | undefined {
-  const levelled = (points: Float32Array, count: number): Vec3[] =>
-    Array.from({ length: Math.min(count, countOf(points)) }, (_, i) => rotate(levelFromBase, pointAt(points, i)));
+  const rotation = toRotationMatrix(levelFromBase);
+  const levelled = (points: Float32Array, count: number): Vec3[] => turned(rotation, points, count);
   const lying = levelled(sample.lying, 2 * CANDIDATES);
   const hasUpright = countOf(sample.upright) >= MIN_UPRIGHT;
   const candidates = hasUpright ? levelled(sample.upright, CANDIDATES) : lying;
@@ -81,6 +81,18 @@ export function chooseSearchPoints(
   return { tier, levelFromBase, pivot, points, radiusCells: Math.max(...chosen.map(radiusOf)) / cellMetres };
 }
 
+/** Up to `count` points from the front. */
+function turned(m: Matrix3, points: Float32Array, count: number): Vec3[] {
+  const list: Vec3[] = [];
+  for (let at = 0; at < Math.min(POINT_FLOATS * count, points.length); at += POINT_FLOATS) {
+    const x = points[at];
+    const y = points[at + 1];
+    const z = points[at + 2];
+    list.push([m[0] * x + m[1] * y + m[2] * z, m[3] * x + m[4] * y + m[5] * z, m[6] * x + m[7] * y + m[8] * z]);
+  }
+  return list;
+}
+
 /** The finest tier that reaches is the most telling, but a large map is swept sooner in the next. */
 function suits({ cellMetres, patches }: SearchTier, radiusMetres: number): boolean {
   const radiusCells = radiusMetres / cellMetres;
@@ -89,7 +101,7 @@ function suits({ cellMetres, patches }: SearchTier, radiusMetres: number): boole
 
 /** The points of the fullest level layer near the sensor, if that is clearly a floor or a ceiling. */
 function floorOf(lying: Vec3[], cellMetres: number): Vec3[] {
-  const near = lying.filter(([x, y]) => x * x + y * y < (FLOOR_REACH_CELLS * cellMetres) ** 2);
+  const near = lying.filter((point) => point[0] ** 2 + point[1] ** 2 < (FLOOR_REACH_CELLS * cellMetres) ** 2);
   const heights = Float64Array.from(near, (point) => point[2]).sort();
   const thickness = cellMetres / 2;
   let [most, bottom] = [0, 0];

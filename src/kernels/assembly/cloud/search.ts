@@ -121,13 +121,16 @@ class Hits {
 }
 
 /** Finds the tiles that the scan can reach from the patch. False if too many points are sure to miss. */
-function gatherTiles(job: usize, x: i32, y: i32, z: i32, tileBytes: u32, scratch: usize): bool {
+function gatherTiles(job: usize, x: i32, y: i32, z: i32, ofBlocks: bool, scratch: usize): bool {
   const table = Job.tileTable(job);
+  const tileBytes = ofBlocks ? DIRECTORY_OFFSET : TILE_BYTES;
+  // In blocks, a scan does not reach the outer two rows of tiles.
+  const firstSide = ofBlocks ? 2 : 0;
   let misses = 0;
   for (let layer = 0; layer < LAYERS; layer++) {
     if (!Job.pointsInLayer(job, layer)) continue;
     let tiles: u32 = 0;
-    for (let side = 0; side < 8; side++) {
+    for (let side = firstSide; side < 8 - firstSide; side++) {
       // Tile 0 is empty.
       const tile = Table.number(table, Brick.key(x + (side & 1) - 1, y + (side >> 1) - 2, 2 * (z - 16) + layer));
       store<u32>(scratch + ((8 * layer + side) << 2), Table.values(table) + tile * tileBytes);
@@ -237,7 +240,7 @@ export function searchPatch(
   let leaves: u32 = 0;
   let expanded: u32 = 0;
   store<u32>(scratch, 0, LOOKUPS);
-  if (gatherTiles(job, x, y, z, TILE_BYTES, scratch)) {
+  if (gatherTiles(job, x, y, z, false, scratch)) {
     const inWindow = bytesWhere(Job.inWindow(job, 0, 64 * x, 4, 16), Job.inWindow(job, 1, 32 * y, 4, 8));
     let openSector = -1;
     for (let blocks = ((yawsHigh as u64) << 32) | yawsLow; blocks; blocks &= blocks - 1) {
@@ -278,7 +281,7 @@ function listBest(scratch: usize, result: usize, leaves: u32): u32 {
  * bit for each yaw at which one of its blocks survives. Returns a bit for each patch that has any.
  */
 export function searchDistrict(job: usize, x: i32, y: i32, z: i32, scratch: usize, yaws: usize): u32 {
-  if (!gatherTiles(job, x, y, z, DIRECTORY_OFFSET, scratch)) return 0;
+  if (!gatherTiles(job, x, y, z, true, scratch)) return 0;
   for (let i = 0; i < 128; i += 16) v128.store(yaws + i, i32x4.splat(0));
   const inWindow = bytesWhere(Job.inWindow(job, 0, 64 * x, 4, 16), Job.inWindow(job, 1, 32 * y, 4, 8));
   let patches: u32 = 0;
