@@ -28,7 +28,7 @@ export const ALLOWANCES = {
 
 /** What the searches since the robot was last moved have shown. */
 class History {
-  /** Of the best place in each of the last two. */
+  /** Of the best place in each of the last two. What is unmapped there does not count against it. */
   bestScores = [1, 1];
   retryStamp = -Infinity;
   /** When the nodes that were expanded in vain will have been earned. */
@@ -68,10 +68,11 @@ export class Schedule {
   /** Takes the answer to a search with a scan's view, or that there was none. */
   note({ stamp, travelMetres }: LocalScan, scope: Scope, result: SearchResult | undefined): void {
     const { past } = this;
-    if (!result?.complete) past.retryStamp = stamp + RETRY_SECONDS;
+    if (!result || (scope === 'map' && !result.complete)) past.retryStamp = stamp + RETRY_SECONDS;
     if (scope === 'gate' || !result) return;
-    const bestScore = result.matches.at(0)?.score ?? 0;
-    past.bestScores = [past.bestScores[1], bestScore];
+    const best = result.matches.at(0);
+    const bestScore = best?.score ?? 0;
+    past.bestScores = [past.bestScores[1], bestScore + (best?.fit.unmapped ?? 0)];
     const seconds = result.nodesExpanded / this.allowance.nodesPerSecond;
     if (bestScore < LOOK_ALIKE_SCORE.anywhere) past.paidStamp = Math.max(past.paidStamp, stamp) + seconds;
     this.lastTravelMetres = travelMetres;
@@ -92,7 +93,7 @@ export class Schedule {
   private hasNews({ travelMetres }: LocalScan): boolean {
     const { leader } = this.belief;
     const score = Math.max(...this.past.bestScores);
-    const share = Math.max(DOUBTED_NEW_SHARE, (LOOK_ALIKE_SCORE.nearby - score) / (1 - score));
+    const share = Math.max(DOUBTED_NEW_SHARE, 1 - (1 - LOOK_ALIKE_SCORE.nearby) / Math.max(0, 1 - score));
     if (this.isNew(share)) return true;
     const hasMoved = travelMetres - this.lastTravelMetres > (OTHER_VIEW_METRES * share) / DOUBTED_NEW_SHARE;
     return hasMoved && leader !== undefined && 1 - leader.chance > TRUSTED_CHANCE / 2;

@@ -69,9 +69,12 @@ export class Search {
       this.since.drift.addTurned(local.drift, IDENTITY.orientation);
       return;
     }
-    const scope = this.schedule.dueAt(local);
+    let scope = this.schedule.dueAt(local);
+    if (scope === 'gate') {
+      this.searchGate(local, this.belief.hypotheses[0]);
+      scope = this.since ? undefined : this.schedule.dueAt(local);
+    }
     if (scope === 'map') this.searchMap(local, region);
-    else if (scope) this.searchGate(local, this.belief.hypotheses[0]);
   }
 
   /** Earlier searches of the whole map have kept far look-alikes in question, and used up the view. */
