@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
 import { Random } from '../../dist/geometry/random.js';
+import { SingleView } from '../../dist/localizer/belief/single-view.js';
+import { TRUSTED_CONFIDENCE } from '../../dist/localizer/types.js';
 import { preparePointMap } from '../../dist/map/point-map.js';
 import { divergence } from '../../dist/matching/divergence.js';
 import { PointMatcher } from '../../dist/matching/point-matcher.js';
@@ -52,12 +54,25 @@ describe('locating on a point map that lacks much of the view', () => {
     }
   });
 
-  it('finds a scan at the end of a map, whichever way it faces', () => {
+  describe('at the end of a map of half a hall', () => {
     const { bodies } = clutteredHall(7, { length: 40, width: 20, boxCount: 30 });
-    const [matcher, scanAt] = [matcherOfPart(mapOf(bodies, 0.2), ([x]) => x < 0), scannerOf(bodies)];
-    // Further into the hall, only a few boxes tell against the scan, and each counts as one change.
-    for (const pose of [poseAt(-1, 0, 1, 0.2), poseAt(-1, 0, 1, 3)])
-      assertFound(matcher.locate(scanAt(pose), {}), pose, 0.35, 0.04);
+    let matcher, scanAt;
+    before(() => ([matcher, scanAt] = [matcherOfPart(mapOf(bodies, 0.2), ([x]) => x < 0), scannerOf(bodies)]));
+
+    it('finds a scan that faces in or out', () => {
+      for (const pose of [poseAt(-1.3, 0, 1, 0.2), poseAt(-1.3, 0, 1, 3)])
+        assertFound(matcher.locate(scanAt(pose), {}), pose, 0.35, 0.04);
+    });
+
+    // Nearer the end, the unmapped half of the hall, turned round, scores as well on the map as the mapped half does.
+    it('trusts no wrong place where both halves fit alike', () => {
+      for (const pose of [-1.1, -1, -0.9].flatMap((x) => [0.2, 3].map((yaw) => poseAt(x, 0, 1, yaw)))) {
+        const scan = scanAt(pose);
+        const view = new SingleView(scan, false);
+        for (const { match, confidence } of view.judge(matcher.locate(scan, view.request)))
+          if (confidence >= TRUSTED_CONFIDENCE) assertPoseClose(match.mapFromBase, pose, 0.05, 0.01);
+      }
+    });
   });
 
   it('finds a scan on a map that is thinned to half a metre', () => {

@@ -202,7 +202,7 @@ export function sortUpright(
 
 /** Orders the points so that any number of them from the front covers the scene evenly. */
 export function spread(points: usize, count: u32, metres: f32, table: usize): void {
-  for (let i: u32 = 1, state: u32 = 16; i < count; i++) {
+  for (let i: u32 = 1, state: u32 = 1; i < count; i++) {
     state = state * 1664525 + 1013904223;
     const other = points + (((((state as u64) * (i + 1)) >> 32) as u32) << 4);
     const point = v128.load(points + (i << 4));
