@@ -106,7 +106,9 @@ function allocateLevel(
   const [columns, rows] = [width / stride, Math.ceil(height / stride)];
   const rowBytes = 2 * (columns + padding);
   const planeBytes = rowBytes * (rows + padding);
-  let planes = 2;
+  // The two lowest levels don't turn, so their one table holds every point, and they need no plane of hits.
+  const turns = index > 1;
+  let planes = turns ? 2 : 1;
   const tables = POOLINGS[index].map(({ span, pitchBits }) => {
     const firstPlane = planes;
     planes += (stride >> pitchBits) ** 2;
@@ -114,8 +116,7 @@ function allocateLevel(
   });
   const origin = arena.allocate(planes * planeBytes + (padding + 2) * rowBytes) + (padding + 1) * rowBytes;
   const blocksPerRow = Math.ceil(columns / 8);
-  // The two lowest levels don't turn, so their one table holds every point.
-  for (let row = 0; index > 1 && row < rows; row += 4)
+  for (let row = 0; turns && row < rows; row += 4)
     arena
       .view(Uint8Array, origin + planeBytes + row * rowBytes, 16 * blocksPerRow)
       .fill(0x11 * kernel.FULL_CREDIT.value);

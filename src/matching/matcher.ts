@@ -80,7 +80,10 @@ export interface SearchRequest {
 export interface SearchResult {
   /** Distinct places, refined, best first: the best and those that fit nearly as well. Empty if nothing fits. */
   readonly matches: readonly Match[];
-  /** No place that is left out of `matches` scores above this. */
+  /**
+   * No pose of the search's lattice that leads to a place left out of `matches` scores above this. Refinement may take
+   * a poor place a little higher: docs/matching-2d.md gives how often.
+   */
   readonly unlistedScore: number;
   /** False if the deadline or the budget stopped it while an open node could still beat the best. */
   readonly complete: boolean;

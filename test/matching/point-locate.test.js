@@ -65,6 +65,15 @@ describe('locating on a point map', () => {
     fc.assert(fc.property(angles, angles, findsTilted), seeded(4));
   });
 
+  it('does not settle for a corner that a scan on its side fits only fairly well', () => {
+    for (const pose of [
+      poseAt(-10.155, -2.343, 1.29, 1, 2.3, -1.5),
+      poseAt(-3.175, 5.968, 0.976, 1, 2.7, 1.5),
+      poseAt(4.509, 4.432, 0.603, 1, 2.1, 1.7),
+    ])
+      assertPoseClose(matcher.locate(scanAt(pose), {}).matches[0].mapFromBase, pose, 0.03, 0.01);
+  });
+
   it('needs fewer nodes for a tilted scan when it is told the tilt', () => {
     const pose = { ...randomPose(), orientation: fromRollPitchYaw(0.5, -0.3, 2) };
     const told = matcher.locate(scanAt(pose), { levelFromBase: fromRollPitchYaw(0.5, -0.3, 0) });

@@ -22,9 +22,12 @@ const Word = {
   End: 32 + 6 * MAX_BATCH_PATCHES,
 };
 const COUNT_BITS = 10;
+const COUNT_MASK = (1 << COUNT_BITS) - 1;
 
 export interface Batch extends Patches {
   readonly job: SearchJob;
+  /** Once this holds, no more patches need be begun. */
+  readonly isLate?: () => boolean;
 }
 
 export interface BatchResult {
@@ -33,6 +36,8 @@ export interface BatchResult {
   readonly nodesExpanded: number;
   /** Each tests one point at a word of poses. */
   readonly lookups: number;
+  /** Whether some patches were left out because it was late. */
+  readonly isCut?: boolean;
 }
 
 /** What a thread needs to join in: its id, and the addresses of the shared queue and its own memory. */
@@ -66,7 +71,7 @@ export class PatchPool {
     return slot;
   }
 
-  run({ job, patches, yawMasks }: Batch): BatchResult {
+  run({ job, patches, yawMasks, isLate }: Batch): BatchResult {
     const { queue, space, slots } = this;
     const count = patches.length / 3;
     this.batchNumber = (this.batchNumber % 2 ** 20) + 1;
@@ -77,13 +82,14 @@ export class PatchPool {
     queue.fill(pending, Word.DoneBy, Word.DoneBy + count);
     Atomics.store(queue, Word.Turn, (this.batchNumber << COUNT_BITS) | count);
     if (count > 1) Atomics.notify(queue, Word.Turn);
-    claimAll(space, queue, slots[0]);
+    claimAll(space, queue, slots[0], isLate);
+    const leftOut = Atomics.and(queue, Word.Turn, ~COUNT_MASK) & COUNT_MASK;
 
     const results = slots.map((slot) => space.arena.view(Uint32Array, slot.results, RESULT_WORDS * count));
     const leaves: number[] = [];
     let nodesExpanded = 0;
     let lookups = 0;
-    for (let patch = 0; patch < count; patch++) {
+    for (let patch = leftOut; patch < count; patch++) {
       const doneBy = Word.DoneBy + patch;
       if (!awaitChange(queue, doneBy, pending, PATIENCE_MS)) {
         searchPatch(space, queue, slots[0], patch, pending);
@@ -94,7 +100,7 @@ export class PatchPool {
       lookups += result[start + 2];
       for (let i = 0; i < result[start]; i++) leaves.push(patch, result[start + 3 + i]);
     }
-    return { leaves, nodesExpanded, lookups };
+    return { leaves, nodesExpanded, lookups, isCut: leftOut > 0 };
   }
 }
 
@@ -114,12 +120,12 @@ function awaitChange(queue: Int32Array, word: number, value: number, ms: number)
   return true;
 }
 
-/** Returns the turn at which nothing was left. */
-function claimAll(space: Workspace, queue: Int32Array, slot: WorkerSlot): number {
+/** From the last patch to the first. Returns the turn at which nothing was left, or it was late. */
+function claimAll(space: Workspace, queue: Int32Array, slot: WorkerSlot, isLate?: () => boolean): number {
   for (;;) {
     const turn = Atomics.load(queue, Word.Turn);
-    const unclaimed = turn & ((1 << COUNT_BITS) - 1);
-    if (unclaimed === 0) return turn;
+    const unclaimed = turn & COUNT_MASK;
+    if (unclaimed === 0 || isLate?.()) return turn;
     if (Atomics.compareExchange(queue, Word.Turn, turn, turn - 1) !== turn) continue;
     searchPatch(space, queue, slot, unclaimed - 1, -(turn >> COUNT_BITS));
   }

@@ -1,12 +1,14 @@
 // The distinct places that a search has refined so far, and how well another must score to matter.
 import { metresBetween, type Pose, radiansBetween, subtract, wrapAngle, yawOf } from '../../geometry/pose.js';
-import { scoreToClear } from '../divergence.js';
+import { DEFAULT_LEAD, leadOver, scoreToClear } from '../divergence.js';
 import type { PoseWindow, SearchRequest } from '../matcher.js';
 import type { Evidence, Place } from './evidence.js';
 import { FALSE_MINIMUM_METRES, type Refinement, SCREENING } from './refinement.js';
 
 /** The true place scores this much of what is mapped, unless the scene has changed. */
 export const GOOD_SCORE = 0.75;
+/** Odds of ten thousand to one. */
+const CLEAR_NATS = Math.log(1e4);
 const MAX_RIVALS = 16;
 /** A rival's misfit is at most this many times the best's, each counted from a little above a perfect score. */
 const RIVAL = { misfitRatio: 1.5, fromScore: 1.1 };
@@ -44,6 +46,13 @@ export class PlaceList {
       this.places.at(1)?.score ?? 0,
       this.request.lead,
     );
+  }
+
+  /** Whether the best is ahead of the runner-up, and of what is still open, by a lead that would be trusted. */
+  isClearOf(openScore: number): boolean {
+    const { observations } = this.request.lead ?? DEFAULT_LEAD;
+    const rival = Math.max(openScore, this.places.at(1)?.score ?? 0);
+    return leadOver(this.bestScore, rival, 1 - this.mappedShare, observations) >= CLEAR_NATS;
   }
 
   /** Nothing that scores less is sought: all rivals are, and failing those the runner-up, until the best is clear. */

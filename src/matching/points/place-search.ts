@@ -21,7 +21,7 @@ const SHALLOW_MISSES = 40;
 const LIMIT_GROWTH = 1.7;
 /** A pass that stops short of the last by less than this would only be repeated. */
 const LAST_GROWTH = 1.8;
-/** A batch is sized to about this much work, which is how late a deadline or a better limit can be noticed. */
+/** A batch is sized to about this much work, which is how late a spent budget or a better limit can be noticed. */
 const BATCH_NODES = 100_000;
 const FIRST_BATCH_PATCHES = 32;
 /** Leaves beyond the best this many would never be refined. */
@@ -122,6 +122,7 @@ export class PlaceSearch {
     const { job, effort } = this;
     let leaves: Leaf[] = [];
     let fewestTried = Infinity;
+    const isLate = (): boolean => effort.isLate;
     if (effort.isSpent && effort.nodesExpanded > 0) return { leaves, limit: this.settled };
     const { patches, yawMasks, nodesExpanded } = job.screen(limit, this.region);
     effort.nodesExpanded += nodesExpanded;
@@ -130,7 +131,7 @@ export class PlaceSearch {
       const end = start + this.batchPatches;
       const batch = patches.subarray(3 * start, 3 * end);
       job.missLimit = limit;
-      const result = yield { job, patches: batch, yawMasks: yawMasks.subarray(2 * start, 2 * end) };
+      const result = yield { job, patches: batch, yawMasks: yawMasks.subarray(2 * start, 2 * end), isLate };
       start = end;
       effort.nodesExpanded += result.nodesExpanded;
       const fitting = Math.ceil(((batch.length / 3) * BATCH_NODES) / (result.nodesExpanded + 1));
@@ -149,6 +150,7 @@ export class PlaceSearch {
         this.refine(leaves[0]);
         if (!wasDepthKnown && this.isDepthKnown && limit < this.neededLimit) return { leaves };
       }
+      if (result.isCut) return { leaves, limit: this.settled };
       if (leaves.length > MAX_LEAVES) limit = Math.min(limit, missesOf(leaves[MAX_LEAVES].word));
       limit = Math.min(limit, this.neededLimit);
     }

@@ -42,6 +42,8 @@ export class TiltSearch {
   private openAtExpected = 1;
   /** Whether the scan has a plane that is level as expected. */
   private seemsLevel = false;
+  /** Whether a place that seemed to convince has turned out not to be clear of the others. */
+  private isDoubted = false;
 
   constructor(private readonly parts: TiltSearchParts) {}
 
@@ -52,12 +54,23 @@ export class TiltSearch {
 
   /** At the expected tilt, and at those that the scan's planes suggest. */
   *suggested(expected: Vec3, budgetNodes: number): Searching<number> {
-    const { sample, effort } = this.parts;
+    const { sample, effort, list } = this.parts;
     yield* this.at(expected, PROBE_MISSES);
-    if (sample.isSinglePlane || (this.convinces && isNear(this.bestUp, expected, MILD_TILT_RADIANS))) {
-      return yield* this.near(expected);
-    }
+    if (sample.isSinglePlane) return yield* this.near(expected);
+    const isAsExpected = this.convinces && isNear(this.bestUp, expected, MILD_TILT_RADIANS);
+    const open = yield* isAsExpected ? this.near(expected) : this.guessed(expected, budgetNodes);
+    if (!this.fits || list.bestScore >= UNBEATABLE_SCORE || list.isClearOf(open)) return open;
 
+    // A shallow search knows no rivals. A scan on its side fits many a corner, but none is clear of the rest.
+    const [best] = list.places;
+    this.isDoubted = true;
+    effort.allow(budgetNodes / 2);
+    yield* this.probeAll(upsOfPlanes(sample, expected), expected);
+    return list.places[0] === best ? open : yield* this.settle(expected, budgetNodes);
+  }
+
+  private *guessed(expected: Vec3, budgetNodes: number): Searching<number> {
+    const { sample, effort } = this.parts;
     // A plane that is level as expected suggests a changed scene more than a wrong tilt.
     const guesses = upsOfPlanes(sample, expected);
     this.seemsLevel = guesses.length > 0 && isNear(guesses[0], expected, TILT_REACH_RADIANS);
@@ -111,8 +124,8 @@ export class TiltSearch {
   }
 
   private isSettledFrom(expected: Vec3): boolean {
-    if (!this.convinces) return false;
-    return this.parts.list.bestScore >= UNBEATABLE_SCORE || isNear(this.bestUp, expected, STEEP_TILT_RADIANS);
+    if (this.parts.list.bestScore >= UNBEATABLE_SCORE) return true;
+    return !this.isDoubted && this.convinces && isNear(this.bestUp, expected, STEEP_TILT_RADIANS);
   }
 
   /** A shallow search for `leastScore` at each tilt, until a place convinces. */

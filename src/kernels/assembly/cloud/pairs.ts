@@ -10,7 +10,7 @@ import { Brick, MOST_VOXELS, Table, Voxel } from './voxels';
 // The vectors of four pairs: R p; the point in voxels; the lowest bits of its voxel; that voxel's plane; a row of the
 // Jacobian, which other work may use as room.
 export const ARM = 0;
-export const PLACE = 48;
+const PLACE = 48;
 const VOXEL = 96;
 export const PLANE = 112;
 export const ROW = 128;
