@@ -30,6 +30,11 @@ interface ViewType<View> {
 export class Arena {
   constructor(readonly memory = new WebAssembly.Memory({ initial: 1, maximum: MAX_PAGES, shared: true })) {}
 
+  /** One that reserves less address space, for what there may be many of. It must be known to fit. */
+  static ofAtMost(bytes: number): Arena {
+    return new Arena(new WebAssembly.Memory({ initial: 1, maximum: Math.ceil(bytes / PAGE_BYTES), shared: true }));
+  }
+
   /** The address of zeroed bytes, aligned to a cache line. Any thread may call it. */
   allocate(bytes: number): number {
     const lines = Math.ceil(bytes / CACHE_LINE_BYTES);

@@ -133,12 +133,19 @@ export class Floats {
 
 /** The kernel, and room for what is passed to it. */
 export class Workspace {
-  readonly arena = new Arena();
-  readonly kernel = this.arena.instantiate<MotionKernel>('motion');
-  readonly points = new Floats(this.arena);
-  readonly surfels = new Floats(this.arena);
-  readonly poses = new Floats(this.arena);
-  readonly scratch = new Floats(this.arena);
+  readonly kernel: MotionKernel;
+  readonly points: Floats;
+  readonly surfels: Floats;
+  readonly poses: Floats;
+  readonly scratch: Floats;
+
+  constructor(readonly arena = new Arena()) {
+    this.kernel = arena.instantiate<MotionKernel>('motion');
+    this.points = new Floats(arena);
+    this.surfels = new Floats(arena);
+    this.poses = new Floats(arena);
+    this.scratch = new Floats(arena);
+  }
 }
 
 let shared: Workspace | undefined;

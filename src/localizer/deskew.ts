@@ -103,6 +103,8 @@ function cropAndMove(
   knots: readonly Pose[],
   span: Span,
 ): Float32Array {
+  if (offsetSeconds && 3 * offsetSeconds.length !== points.length)
+    throw new InputError(`a sweep has ${points.length / 3} points but ${offsetSeconds.length} offsets`);
   const space = sharedWorkspace();
   const count = space.kernel.cropAndMove(
     space.points.put(points),

@@ -173,7 +173,9 @@ export class Localizer {
   deskewed(sweep: Sweep): Scan {
     const motion = this.odometry ?? this.sensors;
     const scanFromBaseAt = (offset: number): Pose => motion.between(sweep.stamp, sweep.stamp + offset);
-    return toScan(sweep, { planarMap: false, settings: this.settings, scanFromBaseAt });
+    const { points, sensorPosition } = toScan(sweep, { planarMap: false, settings: this.settings, scanFromBaseAt });
+    // In a buffer of their own, which the caller may keep or transfer.
+    return { points: points.slice(), sensorPosition };
   }
 
   /** What is wrong with the sensors. */

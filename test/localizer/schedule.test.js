@@ -1,7 +1,7 @@
 // How much the localizer searches, counted in searches and nodes. Times belong to the benchmarks.
 import assert from 'node:assert/strict';
 import { compose } from '../../dist/geometry/pose.js';
-import { ALLOWANCES } from '../../dist/localizer/belief/schedule.js';
+import { RATES } from '../../dist/localizer/belief/allowance.js';
 import { at, drive, during, siteOf, statesOf, worldOf, worstMetres } from '../support/drive.js';
 import { box, clutteredHall } from '../support/point-scenes.js';
 
@@ -20,7 +20,7 @@ function driveCounting(site, options, alter = (result) => result) {
   const searches = [];
   let stamp = 0;
   const search = (scan, request, done) => {
-    const result = alter(site.matcher.locate(scan, request));
+    const result = alter(site.matcher.locate(scan, request), request);
     searches.push({ stamp, request, result });
     done(result);
   };
@@ -39,20 +39,44 @@ describe('searches', () => {
     assert.ok(during(searches, 10).length <= 1, `at ${searches.map(({ stamp }) => stamp)}`);
   });
 
-  it('keep to their allowance in another building, and find the robot within 2 s of its return', () => {
-    const costly = (result) => ({ ...result, nodesExpanded: 20 * ALLOWANCES.planar.nodesPerSecond });
+  describe('for a robot that is in another building', () => {
     const world = { bodies: [...hallOf(1), ...hallOf(7, 100)] };
     const route = (t) => compose(at(0, 100), shuttle(t));
-    const actions = { 60: ({ simulation }) => simulation.teleport(at(3, 0, 1)) };
-    const { rows, searches } = driveCounting({ ...site, world }, { route, seconds: 63, actions }, costly);
-    assert.deepEqual(statesOf(during(rows, 0, 59.8)), ['searching']);
-    // Each costs 20 s, and 40 s are saved up.
-    assert.equal(during(searches, 0, 59.8).length, 5);
-    assert.deepEqual(statesOf(during(rows, 61)), ['tracking']);
-    assert.ok(worstMetres(during(rows, 61)) < 0.1);
+    /** Each search uses up 30 s of its allowance. */
+    const costly = (result, { leastScore }) => ({
+      ...result,
+      nodesExpanded: 30 * RATES.planar[leastScore ? 'fits' : 'map'].nodesPerSecond,
+    });
+
+    it('keep to their allowances, and find it within 2 s of being carried back', () => {
+      const actions = { 60: ({ simulation }) => simulation.teleport(at(3, 0, 1)) };
+      const { rows, searches } = driveCounting({ ...site, world }, { route, seconds: 63, actions }, costly);
+      assert.deepEqual(statesOf(during(rows, 0, 59.8)), ['searching']);
+      const [deep, shallow] = [false, true].map(
+        (isShallow) => during(searches, 0, 59.8).filter(({ request }) => 'leastScore' in request === isShallow).length,
+      );
+      // One may begin for each 30 s that are saved up or have passed, and one more.
+      assert.ok(deep >= 3 && deep <= 4 && shallow >= 2 && shallow <= 3, `${deep} deep, ${shallow} shallow`);
+      assert.deepEqual(statesOf(during(rows, 61)), ['tracking']);
+      assert.ok(worstMetres(during(rows, 61)) < 0.1);
+    });
+
+    it('do not wait for them once GNSS has a first fix', () => {
+      const actions = { 20: ({ localizer }) => localizer.addGnss({ x: 0, y: 0, sigmaMetres: 2 }) };
+      const huge = (result) => ({ ...result, nodesExpanded: 1e9 });
+      const { searches } = driveCounting({ ...site, world }, { route, seconds: 22, actions }, huge);
+      assert.equal(during(searches, 10, 19.8).length, 0);
+      assert.ok(during(searches, 19.8).length > 0);
+    });
   });
 
-  it('still put right a sure track in the wrong one of two corridors, once those differ a little', async () => {
+  it('are made ever more rarely if each is cut short, however good its best place', () => {
+    const cut = (result) => ({ ...result, complete: false, nodesExpanded: 2e6 });
+    const { searches } = driveCounting(site, { route: () => at(0, 0), seconds: 30 }, cut);
+    assert.ok(searches.length <= 4, `${searches.length} searches`);
+  });
+
+  describe('for a sure track in the wrong one of two corridors', () => {
     const corridor = (y, extras) => [
       ...worldOf([
         [-4, y - 2.2, 60, y - 2],
@@ -62,10 +86,20 @@ describe('searches', () => {
       ...Array.from({ length: 20 }, (_, i) => box([0.6, 0.6, 2], 3 * i + Math.sin(i * i), y + 1.7, 0)),
       ...extras.map((x) => box([1.5, 0.5, 2], x, y - 1.75, 0)),
     ];
-    const twins = await siteOf({ bodies: [...corridor(0, [24, 28, 33, 37, 42, 47]), ...corridor(10, [])] });
-    const actions = { 0: ({ localizer }) => localizer.setInitialPose(at(0, 10)) };
-    const { rows } = driveCounting(twins, { route: (t) => at(t, 0), seconds: 45, actions });
-    assert.ok(during(rows, 1, 10).every(({ metres }) => metres > 9));
-    assert.ok(during(rows, 38).every(({ metres, confidence }) => confidence < 60 || metres < 0.1));
+    let twins;
+    before(async () => (twins = await siteOf({ bodies: [...corridor(0, [24, 28, 33, 37, 42]), ...corridor(10, [])] })));
+
+    const costs = {
+      little: (result) => result,
+      'all that is allowed': (result) => ({ ...result, nodesExpanded: 1e9 }),
+    };
+    for (const [name, alter] of Object.entries(costs)) {
+      it(`end its trust before the second thing that differs is passed, if each costs ${name}`, () => {
+        const actions = { 3: ({ localizer }) => localizer.setInitialPose(at(3, 10)) };
+        const { rows } = driveCounting(twins, { route: (t) => at(t, 0), seconds: 36, actions }, alter);
+        assert.ok(during(rows, 4, 10).every(({ metres, confidence }) => confidence >= 60 && metres > 9));
+        assert.ok(during(rows, 28).every(({ metres, confidence }) => confidence < 60 || metres < 0.1));
+      });
+    }
   });
 });

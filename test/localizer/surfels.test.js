@@ -20,7 +20,7 @@ import { LocalMap, SCALES } from '../../dist/localizer/motion/local-map.js';
 import { RangeImage } from '../../dist/localizer/motion/range-image.js';
 import { Registration } from '../../dist/localizer/motion/registration.js';
 import { Kind, SURFEL_SIZE, Surfels } from '../../dist/localizer/motion/surfels.js';
-import { assertClose, assertPoseClose } from '../support/assertions.js';
+import { assertClose, assertPoseClose, isOneLine } from '../support/assertions.js';
 import { poseAt } from '../support/point-scenes.js';
 
 const ROOM = [4, 3, 1.5];
@@ -75,6 +75,23 @@ describe('deskewing', () => {
     });
     const sweep = { stamp: 0, points, offsetSeconds, baseFromSensor, planar: false };
     assertClose(toScan(sweep, { planarMap: false, settings, scanFromBaseAt }).points, expected, 2e-4);
+  });
+
+  it('drops a point whose time is no number, and refuses times that are not one a point', () => {
+    const options = { planarMap: true, settings: DEFAULT_SETTINGS, scanFromBaseAt: (seconds) => poseAt(seconds, 0, 0) };
+    const sweep = {
+      stamp: 0,
+      points: Float32Array.of(1, 0, 0, 2, 0, 0, 3, 0, 0),
+      baseFromSensor: IDENTITY,
+      planar: true,
+    };
+    const { points } = toScan({ ...sweep, offsetSeconds: Float32Array.of(0, NaN, 0.5) }, options);
+    assertClose(points, [1, 0, 0, 3.5, 0, 0], 1e-6);
+    const short = { ...sweep, offsetSeconds: Float32Array.of(0, 0.5) };
+    assert.throws(
+      () => toScan(short, options),
+      (error) => isOneLine(error, /3 points but 2 offsets/),
+    );
   });
 });
 

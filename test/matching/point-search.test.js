@@ -78,6 +78,17 @@ describe('search of a point map', () => {
     fc.assert(property, seeded(60));
   });
 
+  it('begins no more patches once it is late, and says so', () => {
+    const { job, pool, chosen } = scatter(1, 20, 2000);
+    job.aim(chosen);
+    const { patches, yawMasks } = job.screen((job.missLimit = 63));
+    let begun = 0;
+    const cut = pool.run({ job, patches, yawMasks, isLate: () => begun++ >= 1 });
+    const whole = pool.run({ job, patches, yawMasks });
+    assert.ok(patches.length > 3 && cut.isCut && !whole.isCut);
+    assert.ok(cut.nodesExpanded > 0 && cut.nodesExpanded < whole.nodesExpanded);
+  });
+
   it('reaches a planted pose from the list of all patches, at every yaw', () => {
     const property = fc.property(seeds, radii, (seed, radiusCells) => {
       const { planted, search } = scatter(seed, radiusCells, 200);

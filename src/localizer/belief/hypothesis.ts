@@ -5,9 +5,6 @@ import type { Track } from './track.js';
 export const isSamePlace = (a: Pose, b: Pose): boolean =>
   metresBetween(a, b) < SAME_PLACE.metres && radiansBetween(a, b) < SAME_PLACE.radians;
 
-/** The whole map, or only the gate from which a track locked on. */
-export type Scope = 'map' | 'gate';
-
 /** The robot is not at a track but near it, in the wide gate from which the track locked on. */
 export interface Nearby {
   chance: number;
@@ -17,7 +14,7 @@ export interface Nearby {
   /** Against the track, when it locked on. */
   readonly firstOdds: number;
   /** The widest search that has looked for it. */
-  searched?: Scope;
+  searched?: 'gate' | 'map';
 }
 
 /** A track, and the chance that the robot is there. */

@@ -2,10 +2,11 @@
 import { leadOver } from '../../matching/divergence.js';
 import type { SearchResult } from '../../matching/matcher.js';
 import type { LocalScan } from '../motion/lidar-odometry.js';
+import { Allowance, RATES } from './allowance.js';
 import type { Belief } from './belief.js';
 import { FULL_CONFIDENCE_CHANCE, TRUSTED_CHANCE } from './confidence.js';
 import { observationsIn } from './evidence.js';
-import { type Hypothesis, type Scope, totalChance } from './hypothesis.js';
+import { type Hypothesis, totalChance } from './hypothesis.js';
 import { LOOK_ALIKE_SCORE } from './parameters.js';
 import type { Sightings } from './sightings.js';
 
@@ -17,29 +18,30 @@ const SURE_CHANCE = TRUSTED_CHANCE / 10;
 const OTHER_VIEW_METRES = 1;
 /** After a search that failed or was cut short. */
 const RETRY_SECONDS = 1;
-/**
- * Searches that find no good fit, as on a wrong map, may expand so many nodes a second, and save up for so long. On a
- * Cortex-A78 that is about 3% of a core on a grid, and 12% on a point map. Nodes, unlike time, repeat exactly.
- */
-export const ALLOWANCES = {
-  planar: { nodesPerSecond: 50_000, savedSeconds: 40 },
-  spatial: { nodesPerSecond: 450_000, savedSeconds: 5 },
-};
 
-/** What the searches since the robot was last moved have shown. */
+/** The whole map; only the places on it that fit fairly well; or only the gate from which the leader locked on. */
+export type Scope = 'map' | 'fits' | 'gate';
+
+/** What the searches have shown since the robot was last moved, or told where it is. */
 class History {
   /** Of the best place in each of the last two. What is unmapped there does not count against it. */
   bestScores = [1, 1];
   retryStamp = -Infinity;
-  /** When the nodes that were expanded in vain will have been earned. */
-  paidStamp = -Infinity;
+  /** Of the new patches, those that a search for fair fits has seen and left for a deeper one. */
+  passedPatches = 0;
+  readonly allowances: Record<'map' | 'fits', Allowance>;
 
-  constructor(readonly epoch: number) {}
+  constructor(
+    readonly epoch: number,
+    planarMap: boolean,
+  ) {
+    const { map, fits } = planarMap ? RATES.planar : RATES.spatial;
+    this.allowances = { map: new Allowance(map), fits: new Allowance(fits) };
+  }
 }
 
 export class Schedule {
-  private readonly allowance: typeof ALLOWANCES.planar;
-  private past = new History(0);
+  private past: History;
   private lastTravelMetres = 0;
   /** The most that any other place could have gained on a sure track, from the views that were passed over. */
   private uncheckedNats = 0;
@@ -47,34 +49,46 @@ export class Schedule {
   constructor(
     private readonly belief: Belief,
     private readonly sightings: Sightings,
-    planarMap: boolean,
+    private readonly planarMap: boolean,
   ) {
-    this.allowance = planarMap ? ALLOWANCES.planar : ALLOWANCES.spatial;
+    this.past = new History(sightings.epoch, planarMap);
+  }
+
+  /** What was searched in vain so far says nothing of what is to come. */
+  startAfresh(): void {
+    this.past = new History(this.sightings.epoch, this.planarMap);
   }
 
   /** Call for every scan while no answer is awaited. */
   dueAt(local: LocalScan): Scope | undefined {
     const { leader, hypotheses } = this.belief;
-    if (this.past.epoch !== this.sightings.epoch) this.past = new History(this.sightings.epoch);
-    if (local.stamp < this.past.retryStamp) return undefined;
-    if (this.sightings.isMapNew || hypotheses.some(({ priorOdds }) => priorOdds !== undefined)) return 'map';
+    if (this.past.epoch !== this.sightings.epoch) this.startAfresh();
+    const { retryStamp, allowances, passedPatches } = this.past;
+    if (local.stamp < retryStamp) return undefined;
+    if (this.sightings.isMapNew || hypotheses.some(({ priorOdds }) => priorOdds !== undefined)) {
+      this.startAfresh();
+      return 'map';
+    }
     const scope = leader && this.scopeForLikeness(leader);
     if (scope) return scope;
-    if (local.stamp < this.past.paidStamp - this.allowance.savedSeconds) return undefined;
-    const isDue = leader && 1 - leader.chance < SURE_CHANCE ? this.isCheckDue(leader, local) : this.hasNews(local);
-    return isDue ? 'map' : undefined;
+    const doubt = 1 - (leader?.chance ?? 0);
+    if (leader && doubt < SURE_CHANCE) return this.isCheckDue(leader, local) ? 'map' : undefined;
+    // A pose that is trusted must be checked, whatever that costs.
+    if (doubt < TRUSTED_CHANCE || allowances.map.isLeftAt(local.stamp))
+      return this.hasNews(local, 0) ? 'map' : undefined;
+    return allowances.fits.isLeftAt(local.stamp) && this.hasNews(local, passedPatches) ? 'fits' : undefined;
   }
 
-  /** Takes the answer to a search with a scan's view, or that there was none. */
-  note({ stamp, travelMetres }: LocalScan, scope: Scope, result: SearchResult | undefined): void {
+  /** Takes the answer to a search with a scan's view, or that there was none. It took so many new patches. */
+  note({ stamp, travelMetres }: LocalScan, scope: Scope, result: SearchResult | undefined, newPatches = 0): void {
     const { past } = this;
-    if (!result || (scope === 'map' && !result.complete)) past.retryStamp = stamp + RETRY_SECONDS;
+    if (!result || (scope !== 'gate' && !result.complete)) past.retryStamp = stamp + RETRY_SECONDS;
     if (scope === 'gate' || !result) return;
     const best = result.matches.at(0);
-    const bestScore = best?.score ?? 0;
-    past.bestScores = [past.bestScores[1], bestScore + (best?.fit.unmapped ?? 0)];
-    const seconds = result.nodesExpanded / this.allowance.nodesPerSecond;
-    if (bestScore < LOOK_ALIKE_SCORE.anywhere) past.paidStamp = Math.max(past.paidStamp, stamp) + seconds;
+    const isGood = best && result.complete && best.score >= LOOK_ALIKE_SCORE.anywhere;
+    if (!isGood) past.allowances[scope].spend(result.nodesExpanded, stamp);
+    if (best || scope === 'map') past.bestScores = [past.bestScores[1], best ? best.score + best.fit.unmapped : 0];
+    past.passedPatches = scope === 'fits' && !best && newPatches < Infinity ? newPatches : 0;
     this.lastTravelMetres = travelMetres;
     this.uncheckedNats = 0;
   }
@@ -90,11 +104,11 @@ export class Schedule {
   }
 
   /** What fitted nowhere still fits nowhere, so enough must be new for some place to fit if all of that did. */
-  private hasNews({ travelMetres }: LocalScan): boolean {
+  private hasNews({ travelMetres }: LocalScan, passedPatches: number): boolean {
     const { leader } = this.belief;
     const score = Math.max(...this.past.bestScores);
     const share = Math.max(DOUBTED_NEW_SHARE, 1 - (1 - LOOK_ALIKE_SCORE.nearby) / Math.max(0, 1 - score));
-    if (this.isNew(share)) return true;
+    if (this.isNew(share, passedPatches)) return true;
     const hasMoved = travelMetres - this.lastTravelMetres > (OTHER_VIEW_METRES * share) / DOUBTED_NEW_SHARE;
     return hasMoved && leader !== undefined && 1 - leader.chance > TRUSTED_CHANCE / 2;
   }
@@ -110,8 +124,8 @@ export class Schedule {
     return false;
   }
 
-  private isNew(share: number): boolean {
+  private isNew(share: number, passedPatches = 0): boolean {
     const { newPatches, scanPatches } = this.sightings;
-    return newPatches >= Math.max(LEAST_NEW_PATCHES, share * scanPatches);
+    return newPatches - passedPatches >= Math.max(LEAST_NEW_PATCHES, share * scanPatches);
   }
 }

@@ -44,6 +44,7 @@ export class Search {
   private readonly schedule: Schedule;
   private count = 0;
   private isAbandoned = false;
+  private hadRegion = false;
   /** When nothing fitted near a GNSS fix. The whole map is then searched, until the robot is moved. */
   private regionFailedEpoch = -1;
 
@@ -63,6 +64,8 @@ export class Search {
 
   /** Call for every scan, with the region that GNSS has the robot in. */
   runIfDue(local: LocalScan, region?: Region): void {
+    if (region && !this.hadRegion) this.schedule.startAfresh();
+    this.hadRegion ||= region !== undefined;
     if (region && !this.since && this.isRegionBorneOut) this.narrowTo(region);
     if (this.since) {
       this.since.localFromBase = local.localFromBase;
@@ -74,7 +77,7 @@ export class Search {
       this.searchGate(local, this.belief.hypotheses[0]);
       scope = this.since ? undefined : this.schedule.dueAt(local);
     }
-    if (scope === 'map') this.searchMap(local, region);
+    if (scope && scope !== 'gate') this.searchMap(local, scope, region);
   }
 
   /** Earlier searches of the whole map have kept far look-alikes in question, and used up the view. */
@@ -123,13 +126,14 @@ export class Search {
     });
   }
 
-  private searchMap(local: LocalScan, fixed?: Region): void {
+  private searchMap(local: LocalScan, scope: 'map' | 'fits', fixed?: Region): void {
     const { belief, sightings, map } = this;
     const { stamp, localFromBase, planar } = local;
     const { scan, patches } = sightings.view(local);
     const observations = observationsIn(patches, planar);
     const tracked = new Map(belief.hypotheses.map((each) => [each, matchAt(each, scan, map.matcher)]));
-    const request = this.requestFor(tracked, observations, stamp, fixed);
+    const deepest = this.requestFor(tracked, observations, stamp, fixed);
+    const request = scope === 'fits' ? { ...deepest, leastScore: LOOK_ALIKE_SCORE.nearby } : deepest;
     const newPatches = sightings.takeNew();
     this.count++;
     this.ask(local, scan, request, (result, since) => {
@@ -138,10 +142,11 @@ export class Search {
         sightings.newPatches += newPatches;
         return;
       }
-      this.schedule.note(local, 'map', result);
-      // What a search that was cut short left open may be better than all it found, so the view is not used up.
-      if (!result?.complete) sightings.newPatches += newPatches;
-      if (!result) return;
+      this.schedule.note(local, scope, result, newPatches);
+      // What a search left open may be better than all it found, so the view is not used up.
+      const isVain = scope === 'fits' && result?.matches.length === 0;
+      if (!result?.complete || isVain) sightings.newPatches += newPatches;
+      if (!result || isVain) return;
       this.bestScore = result.matches.at(0)?.score ?? 0;
       const open = (place: Match): Track => {
         const track = Track.at(place, localFromBase, planar);

@@ -95,7 +95,6 @@ export class SweepOrderCheck {
   private recent: PlacedSweep[] = [];
   private tried: PlacedSweep | undefined;
   private pairs = 0;
-  private tools?: { map: LocalMap; surfels: Surfels; registration: Registration };
 
   constructor(private readonly settings: LocalizerSettings) {
     this.candidates = this.candidatesWith([true]);
@@ -133,7 +132,7 @@ export class SweepOrderCheck {
 
   /** The share of the middle sweep that lies on the candidate's last, whose place it then takes. */
   private lay(candidate: Candidate, [before, middle, after]: PlacedSweep[], lastPose = middle.pose): number {
-    const { map, surfels, registration } = (this.tools ??= openTools());
+    const { map, surfels, registration } = (tools ??= openTools());
     const sweep = timed(middle.sweep, candidate);
     const midway = meanOffset(sweep);
     const scanFromBaseAt = (offset: number): Pose => {
@@ -161,13 +160,14 @@ export class SweepOrderCheck {
     );
     if (!inUse || leader.nats - inUse.nats > DECISIVE_NATS) this.timing = leader;
     this.candidates = this.candidates.filter(({ nats }) => leader.nats - nats < RULED_OUT_NATS);
-    if (this.candidates.length > 1) return;
-    this.recent = [];
-    this.tools = undefined;
+    if (this.candidates.length === 1) this.recent = [];
   }
 }
 
-function openTools(): NonNullable<SweepOrderCheck['tools']> {
+/** They keep nothing from one use to the next, so all LiDARs share them. */
+let tools: { map: LocalMap; surfels: Surfels; registration: Registration } | undefined;
+
+function openTools(): NonNullable<typeof tools> {
   const [map, surfels] = [new LocalMap(SCALES.planar), new Surfels()];
   return { map, surfels, registration: new Registration(map, surfels) };
 }

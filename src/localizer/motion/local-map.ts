@@ -1,12 +1,16 @@
 // The surfaces that the robot has seen lately, in the local frame. Its size follows the view, not the length of the run.
 import { type Pose, subtract, type Vec3 } from '../../geometry/pose.js';
+import { Arena } from '../../kernels/arena.js';
 import { Floats, Workspace } from '../../kernels/motion.js';
 import type { Surfels } from './surfels.js';
 
 /** What has not been seen for this much travel is forgotten, before drift can make a second copy of it. */
 const KEPT_METRES = 8;
+/** Room for every cell to be full, and for all that was outgrown on the way. */
+const MOST_BYTES = 2 ** 30;
 /** Of the kernel's layout. */
-const MAP_WORDS = 4 + (1 << 16);
+const CELLS = 1 << 16;
+const MAP_WORDS = 4 + CELLS;
 const CHUNK_FLOATS = 32;
 
 export interface LocalMapScale {
@@ -28,7 +32,7 @@ export const SCALES = {
 const wholeMetresOf = (v: Vec3): Vec3 => [Math.round(v[0]), Math.round(v[1]), Math.round(v[2])];
 
 export class LocalMap {
-  readonly space = new Workspace();
+  readonly space = new Workspace(Arena.ofAtMost(MOST_BYTES));
   /** How many surfels it holds. */
   size = 0;
   /** The kernel's floats are about a place and a travel that follow the robot, so they stay exact. */
@@ -73,7 +77,8 @@ export class LocalMap {
   /** Keeps what was seen since some travel, about a new origin, with room for so many more. */
   private rebuild(leastTravelMetres: number, origin: Vec3, travelMetres: number, room: number): void {
     const from = this.chunks.address;
-    const to = this.spareChunks.reserve(CHUNK_FLOATS * (this.size + room));
+    // A chunk has four entries, and only the newest of a cell has fewer.
+    const to = this.spareChunks.reserve(CHUNK_FLOATS * (Math.min(this.size, CELLS + (this.size >> 2)) + room));
     const [x, y, z] = subtract(origin, this.origin);
     const [least, travel] = [leastTravelMetres - this.originTravelMetres, travelMetres - this.originTravelMetres];
     this.size = this.space.kernel.moveEntries(this.address, from, to, least, x, y, z, travel);

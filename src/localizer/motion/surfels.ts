@@ -9,9 +9,11 @@ export const KIND = 7;
 export const Kind = { Fixed: 0, Movable: 1 } as const;
 
 const MAX_RETURNS = 24_000;
+/** Only noise gives more. */
+const MAX_SURFELS = 8192;
 /** What the kernel needs: for each point of a planar scan, and for any other. */
 const LINES = { surfels: 3, scratchFloats: 2, paddingFloats: 32 };
-const PLANES = { surfels: 8192, scratchFloats: 196_608, spareStrides: 4 };
+const PLANES = { scratchFloats: 196_608, spareStrides: 4 };
 
 /** For taking no more returns than tell. An odd one keeps no time with a sensor's rings. */
 export const strideOver = (returns: number): number => Math.round(returns / MAX_RETURNS) | 1;
@@ -39,7 +41,7 @@ export class Surfels {
   find(scan: Scan, planar: boolean): this {
     const space = sharedWorkspace();
     const count = planar ? findLines(scan, space) : findPlanes(scan, space);
-    this.copy(space.surfels.values.subarray(0, SURFEL_SIZE * count));
+    this.copy(space.surfels.values.subarray(0, SURFEL_SIZE * Math.min(MAX_SURFELS, count)));
     return this;
   }
 }
@@ -63,6 +65,6 @@ function findPlanes({ points, sensorPosition: [x, y, z] }: Scan, space: Workspac
   const stride = strideOver(count);
   space.points.reserve(3 * (count + PLANES.spareStrides * stride));
   const scratch = space.scratch.reserve(PLANES.scratchFloats + Math.ceil(count / stride) + PLANES.spareStrides);
-  const surfels = space.surfels.reserve(SURFEL_SIZE * PLANES.surfels);
+  const surfels = space.surfels.reserve(SURFEL_SIZE * MAX_SURFELS);
   return space.kernel.findPlanes(space.points.put(points), count, stride, x, y, z, scratch, surfels);
 }

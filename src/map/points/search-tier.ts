@@ -6,9 +6,10 @@
 //                       starts at node (column, row + b), moved by two cells along each axis whose bit `phase` has.
 //   bytes 2048 to 4095  [row 16][column 32]: a 32-bit offset to the node's leaf brick.
 // A leaf brick is [z 8][y 8] bytes with a bit per x: whether the 2 x 2 x 2 cells that start there are occupied.
-// Steep tiles come first. Each has a subnode tile, [phase 4][row 24][column 64]: bit b says whether the window of 4 x 4 x 8 cells is occupied
-// that starts at cell (2 column, 2 (row + b)), moved by one cell along each axis whose bit `phase` has.
-// Tile 0 and brick 0 are empty. Blocks are the nodes of cells that are 4 times as wide, and have the first half of such tiles.
+// Steep tiles come first. Each has a subnode tile, [phase 4][row 24][column 64]: bit b says whether the window of
+// 4 x 4 x 8 cells is occupied that starts at cell (2 column, 2 (row + b)), moved by one cell along each axis whose bit `phase` has.
+// Tile 0 and brick 0 are empty. Blocks are the nodes of cells that are 4 times as wide, and have the first half of
+// such tiles.
 import { FLAT, riseOf } from '../../kernels/cloud.js';
 import type { Surfels } from './surfels.js';
 import { VoxelTable, type Workspace } from './voxel-table.js';

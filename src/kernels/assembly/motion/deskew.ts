@@ -3,7 +3,7 @@ import { Vector } from '../cloud/vector';
 const POSE_BYTES = 64;
 
 /**
- * Keeps the points within the ranges, in place, and returns how many. Each is moved by the pose at its time, which lies
+ * Keeps the finite points within the ranges, in place, and returns how many. Each is moved by the pose at its time, which lies
  * between those of `knots`. They are `1 / knotsPerSecond` apart from `firstSeconds` on. One knot needs no `offsets`.
  */
 export function cropAndMove(
@@ -39,6 +39,7 @@ export function cropAndMove(
       shift = blend(knot + 48, share);
     }
     const moved = f32x4.add(Vector.combine(x, y, z, point), shift);
+    if (!isFinite(Vector.dot(moved, moved))) continue;
     v128.store64_lane(end, moved, 0);
     v128.store32_lane(end, moved, 2, 8);
     end += 12;

@@ -65,7 +65,7 @@ export function drawRanges(
     Pixel.draw(image, view, i32x4.extract_lane(index, 1), i32x4.extract_lane(squared, 1));
     Pixel.draw(image, view, i32x4.extract_lane(index, 2), i32x4.extract_lane(squared, 2));
     Pixel.draw(image, view, i32x4.extract_lane(index, 3), i32x4.extract_lane(squared, 3));
-    farthest = f32x4.max(farthest, squared);
+    farthest = f32x4.pmax(farthest, squared);
   }
   farthest = f32x4.max(farthest, v128.shuffle<f32>(farthest, farthest, 2, 3, 0, 1));
   store<f32>(view, max(f32x4.extract_lane(farthest, 0), f32x4.extract_lane(farthest, 1)));
