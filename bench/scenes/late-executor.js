@@ -1,11 +1,11 @@
 import { timed } from '../support.js';
 
 /**
- * A search's time, from its nodes, so that a run repeats by its seed. Fitted to the CPU time of 164 searches in these
- * scenes, on one thread of a 2-core cloud machine under Node 20. Grids: 1 ms for 1,800 nodes, 4 for 8,000 and 20 for
- * 52,000. Point maps: 34 ms for 41,000 nodes and 229 for 291,000. The benchmark prints it beside the measured time.
+ * A search's time, from its nodes, so that a run repeats by its seed. Fitted to 143 searches in these scenes, on one
+ * Cortex-A78 thread under Node 20. Grids: 1.3 ms for 3,000 nodes and 18 for 88,000. Point maps: 5 ms for 2,400 nodes and
+ * 106 for 110,000. The benchmark prints it beside the measured time.
  */
-const COST_MS = { grid: { fixed: 1, perNode: 0.0004 }, points: { fixed: 5, perNode: 0.0008 } };
+const COST_MS = { grid: { fixed: 1, perNode: 0.0002 }, points: { fixed: 5, perNode: 0.0008 } };
 /** To the worker and back, with the rest of the scan's own work before the answer can be taken. */
 const MESSAGING_MS = 5;
 /** The node's default `search_deadline`, and how far WorkerExecutor stretches it. */
