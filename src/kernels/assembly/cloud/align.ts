@@ -1,7 +1,7 @@
 // Gauss-Newton on the distances of paired points, under a Geman-McClure loss. Poses are laid out as in pairs.ts.
 import { ARM, BLOCK_BYTES, pairPoints, Pairs, PLANE, ROW } from './pairs';
 import { Field, Plane } from './plane';
-import { Vector } from './vector';
+import { Vector } from '../vector';
 import { Table } from './voxels';
 
 /** What a point on foliage, a pole or an edge counts for beside one on a plane. */

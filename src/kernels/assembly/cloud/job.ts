@@ -1,5 +1,5 @@
 // The header of a search, and its tables of where each point looks at each yaw, as in matching/points/search-job.ts.
-import { Vector } from './vector';
+import { Vector } from '../vector';
 
 export const LAYERS = 64;
 

@@ -1,6 +1,6 @@
 // What each beam of a scan says about a pose, which is laid out as in pairs.ts.
 import { Field, FLAT, OCCUPIED, Plane } from './plane';
-import { Vector } from './vector';
+import { Vector } from '../vector';
 import { Brick, Table, Voxel } from './voxels';
 
 /** The tangent of the angle by which a good pose and a good beam may still be off. */

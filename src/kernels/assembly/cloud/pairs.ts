@@ -4,7 +4,7 @@
 // Points go four at a time, a lane each. The loops are short and apart so that the processor overlaps their reads of
 // memory, and a point that stays in its voxel is not looked up again.
 import { Field, FLAT, Plane } from './plane';
-import { Vector } from './vector';
+import { Vector } from '../vector';
 import { Brick, MOST_VOXELS, Table, Voxel } from './voxels';
 
 // The vectors of four pairs: R p; the point in voxels; the lowest bits of its voxel; that voxel's plane; a row of the

@@ -1,4 +1,4 @@
-import { Vector } from './vector';
+import { Vector } from '../vector';
 import { Brick, Table, Voxel } from './voxels';
 
 /** The neighbourhood is a plane, and not foliage, a pole or an edge. */

@@ -3,7 +3,7 @@
 import { ROUGH_WEIGHT } from './align';
 import { ARM, BLOCK_BYTES, Pairs, PLANE, ROW } from './pairs';
 import { Field, FLAT, Plane } from './plane';
-import { Vector } from './vector';
+import { Vector } from '../vector';
 import { Table } from './voxels';
 
 /** A normal nearer to square than this with a motion says nothing about it. */

@@ -1,7 +1,7 @@
 // From points to a distance field. A surfel is a voxel's centroid and, in the fourth word, the plane through its
 // neighbourhood.
 import { Field, FLAT, OCCUPIED, Plane } from './plane';
-import { flattestDirection, Moments, Vector } from './vector';
+import { flattestDirection, Moments, Vector } from '../vector';
 import { Brick, Table, Voxel } from './voxels';
 
 /** A brick with a border of one voxel. */

@@ -2,7 +2,7 @@
 // `Cells`. The loops write every point and then step past those that they keep, since a branch would cost more. The
 // longest test at their end, which is the only kind that V8 lifts constants out of.
 import { Cells, ROUNDER } from './cells';
-import { flattestDirection, Moments, Vector } from './vector';
+import { flattestDirection, Moments, Vector } from '../vector';
 
 /** A cell for judging isolation spans this angle, so that it holds several beams of any common sensor. */
 const NEIGHBOUR_RADIANS: f32 = 0.05;

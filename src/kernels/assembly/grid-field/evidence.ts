@@ -1,4 +1,5 @@
 // What the end of each placed beam says of the pose.
+import { Vector } from '../vector';
 import { FREE, OBSTACLE } from '../grid-layout';
 import {
   ALONG_X,
@@ -131,5 +132,5 @@ export function supportOf(shiftX: f32, shiftY: f32, turn: f32): f32 {
     const contact = v128.load(at, CONTACT);
     support = f32x4.add(support, v128.and(f32x4.mul(contact, beyondNoise), f32x4.gt(contact, none)));
   }
-  return Lanes.sum(support) / (1 - FACING_ERROR * FACING_ERROR);
+  return Vector.sum(support) / (1 - FACING_ERROR * FACING_ERROR);
 }

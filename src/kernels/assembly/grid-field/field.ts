@@ -117,8 +117,4 @@ export class Lanes {
   @inline static cross(a: v128, b: v128, c: v128, d: v128): v128 {
     return f32x4.sub(f32x4.mul(a, b), f32x4.mul(c, d));
   }
-
-  @inline static sum(v: v128): f32 {
-    return f32x4.extract_lane(v, 0) + f32x4.extract_lane(v, 1) + f32x4.extract_lane(v, 2) + f32x4.extract_lane(v, 3);
-  }
 }

@@ -1,3 +1,4 @@
+import { Vector } from '../vector';
 import { ARM_X, ARM_Y, CELL, facings, Lanes, reachSquared, SLOPE_X, SLOPE_Y, SQUARED, tensors, work } from './field';
 import { placed } from './placing';
 
@@ -57,8 +58,8 @@ export function linearize(scaleSquared: f32, out: usize): void {
     yYaw = f32x4.add(yYaw, turnY);
     yawYaw = f32x4.add(yawYaw, Lanes.cross(turnY, armX, turnX, armY));
   }
-  v128.store(out, f32x4(Lanes.sum(cost), Lanes.sum(slopeX), Lanes.sum(slopeY), Lanes.sum(slopeYaw)));
-  v128.store(out, f32x4(Lanes.sum(xx), Lanes.sum(xy), Lanes.sum(yy), Lanes.sum(xYaw)), 16);
-  store<f32>(out, Lanes.sum(yYaw), 32);
-  store<f32>(out, Lanes.sum(yawYaw), 36);
+  v128.store(out, f32x4(Vector.sum(cost), Vector.sum(slopeX), Vector.sum(slopeY), Vector.sum(slopeYaw)));
+  v128.store(out, f32x4(Vector.sum(xx), Vector.sum(xy), Vector.sum(yy), Vector.sum(xYaw)), 16);
+  store<f32>(out, Vector.sum(yYaw), 32);
+  store<f32>(out, Vector.sum(yawYaw), 36);
 }

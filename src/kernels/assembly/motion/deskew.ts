@@ -1,4 +1,4 @@
-import { Vector } from '../cloud/vector';
+import { Vector } from '../vector';
 
 const POSE_BYTES = 64;
 

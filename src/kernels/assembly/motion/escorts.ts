@@ -1,4 +1,4 @@
-import { Vector } from '../cloud/vector';
+import { Vector } from '../vector';
 import { Lanes } from './lanes';
 import { Surfel, SURFEL_BYTES } from './surfel';
 

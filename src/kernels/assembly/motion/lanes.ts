@@ -1,9 +1,5 @@
 /** Four points side by side, so that one instruction serves them all. */
 export class Lanes {
-  @inline static sum(lanes: v128): f32 {
-    const halves = f32x4.add(lanes, v128.shuffle<f32>(lanes, lanes, 2, 3, 0, 1));
-    return f32x4.extract_lane(halves, 0) + f32x4.extract_lane(halves, 1);
-  }
   /** The floats at `at` and at three more strides. */
   @inline static gather(at: usize, strideBytes: usize): v128 {
     const two = f32x4.replace_lane(v128.load32_splat(at), 1, load<f32>(at + strideBytes));

@@ -1,5 +1,5 @@
 // Surfels of a scan in one plane: short lines, fitted to neighbouring beams. All is about the sensor until it is written.
-import { Lanes } from './lanes';
+import { Vector } from '../vector';
 import { Surfel, SURFEL_BYTES } from './surfel';
 
 /** Surfels lie this far apart, and each is fitted to the returns within 1.5 times that. Detail gets half of both. */
@@ -183,15 +183,15 @@ function fit(beam: usize, metres: f32, isNeighboursOnly: bool): bool {
       if (stop) break;
     }
   }
-  const count = (lineCount = 1 + Lanes.sum(f32x4.convert_i32x4_s(counts)));
-  const meanX = Lanes.sum(sumsX) / count;
-  const meanY = Lanes.sum(sumsY) / count;
+  const count = (lineCount = 1 + Vector.sum(f32x4.convert_i32x4_s(counts)));
+  const meanX = Vector.sum(sumsX) / count;
+  const meanY = Vector.sum(sumsY) / count;
   lineX = x + meanX;
   lineY = y + meanY;
   if (count < 3) return false;
-  const xx = Lanes.sum(sumsXX) - count * meanX * meanX;
-  const xy = Lanes.sum(sumsXY) - count * meanX * meanY;
-  const yy = Lanes.sum(sumsYY) - count * meanY * meanY;
+  const xx = Vector.sum(sumsXX) - count * meanX * meanX;
+  const xy = Vector.sum(sumsXY) - count * meanX * meanY;
+  const yy = Vector.sum(sumsYY) - count * meanY * meanY;
   const gap = sqrt(squared(xx - yy, 2 * xy));
   const across = (xx + yy - gap) / 2;
   const acrossX = xx < yy ? across - yy : xy;

@@ -1,6 +1,6 @@
 // The local map's entries, by cell. A map is this header and then, for each cell, the address of its newest chunk. A
 // chunk has four entries side by side, so that one instruction tests them all, and an entry is the address of its x.
-import { Vector } from '../cloud/vector';
+import { Vector } from '../vector';
 import { Lanes } from './lanes';
 import { Surfel, SURFEL_BYTES } from './surfel';
 

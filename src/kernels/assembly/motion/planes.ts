@@ -1,5 +1,5 @@
 // Surfels of a 3D scan: planes, fitted to the returns in voxels that grow with range.
-import { flattestDirection, Moments, Vector } from '../cloud/vector';
+import { flattestDirection, Moments, Vector } from '../vector';
 import { Lanes } from './lanes';
 import { Surfel, SURFEL_BYTES } from './surfel';
 

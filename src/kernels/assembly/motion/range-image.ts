@@ -1,7 +1,7 @@
 // What a LiDAR sees in each direction. A pixel has the squared ranges of its nearest and farthest return, since fog hides
 // no direction wholly. A field of view has the squared range of the farthest return ever, and a byte for each pixel
 // that has had one.
-import { Vector } from '../cloud/vector';
+import { Vector } from '../vector';
 import { Lanes } from './lanes';
 import { Surfel, SURFEL_BYTES } from './surfel';
 

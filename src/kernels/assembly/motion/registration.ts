@@ -1,7 +1,6 @@
 // Point-to-plane ICP of surfels on the local map. A motion is a shift and then a turn, in metres at the scan's lever.
-import { Vector } from '../cloud/vector';
+import { Vector } from '../vector';
 import { Entry } from './local-map';
-import { Lanes } from './lanes';
 import { Surfel, SURFEL_BYTES } from './surfel';
 
 /** In surfels' worth. It keeps a direction that nothing constrains where it is. */
@@ -46,7 +45,7 @@ export function weighSurfels(surfels: usize, count: u32, nearMetres: f32, rariti
     store<f32>(rarities + 4 * i, telling);
     squares += squared;
   }
-  store<f64>(state, Lanes.sum(v128.load(weights)), FAR_SURFELS);
+  store<f64>(state, Vector.sum(v128.load(weights)), FAR_SURFELS);
   store<f64>(state, max<f32>(1, sqrt(squares / (max<u32>(1, count) as f32))), LEVER_METRES);
   v128.store(weights, f32x4.div(f32x4.splat(1), f32x4.sqrt(v128.load(weights))));
   for (let i: u32 = 0, surfel = surfels; i < count; i++, surfel += SURFEL_BYTES)
@@ -101,7 +100,7 @@ function vectorAt(address: usize, last: f32): v128 {
 
 /** How a pair's residual changes with a motion. The residual itself is added if `shift` ends in 1. */
 function changeOf(pair: usize, shift: v128, turn: v128): f32 {
-  return Lanes.sum(Vector.plusProduct(f32x4.mul(v128.load(pair), shift), v128.load(pair, 16), turn));
+  return Vector.sum(Vector.plusProduct(f32x4.mul(v128.load(pair), shift), v128.load(pair, 16), turn));
 }
 
 /** One least-squares step under a Geman-McClure loss. Returns about how far it moved the surfels. */

@@ -1,5 +1,5 @@
 // A surfel, as src/localizer/motion/surfels.ts lays it out.
-import { Vector } from '../cloud/vector';
+import { Vector } from '../vector';
 
 export const SURFEL_BYTES = 32;
 
