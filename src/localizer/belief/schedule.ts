@@ -7,7 +7,7 @@ import type { Belief } from './belief.js';
 import { FULL_CONFIDENCE_CHANCE, TRUSTED_CHANCE } from './confidence.js';
 import { observationsIn } from './evidence.js';
 import { type Hypothesis, totalChance } from './hypothesis.js';
-import { LOOK_ALIKE_SCORE } from './parameters.js';
+import { LOOK_ALIKE_SCORE, MISLEADING_CHANCE } from './parameters.js';
 import type { Sightings } from './sightings.js';
 
 /** The share of a scan that must be new while the pose is in doubt. Once it is sure, all of it must be. */
@@ -18,9 +18,19 @@ const SURE_CHANCE = TRUSTED_CHANCE / 10;
 const OTHER_VIEW_METRES = 1;
 /** After a search that failed or was cut short. */
 const RETRY_SECONDS = 1;
+/** Of a view, with more in unknown space too little is left to stand out anywhere. */
+const OFF_MAP_SHARE = 0.9;
 
 /** The whole map; only the places on it that fit fairly well; or only the gate from which the leader locked on. */
 export type Scope = 'map' | 'fits' | 'gate';
+
+/** No search adds to a track that is followed off the map, and poor fits elsewhere are what any unmapped place gives. */
+const isOffMap = (leader?: Hypothesis): boolean =>
+  Boolean(
+    leader?.isFollowed &&
+    1 - leader.chance < MISLEADING_CHANCE &&
+    (leader.track.match?.fit.unmapped ?? 0) > OFF_MAP_SHARE,
+  );
 
 /** What the searches have shown since the robot was last moved, or told where it is. */
 class History {
@@ -74,7 +84,7 @@ export class Schedule {
     const doubt = 1 - (leader?.chance ?? 0);
     if (leader && doubt < SURE_CHANCE) return this.isCheckDue(leader, local) ? 'map' : undefined;
     // A pose that is trusted must be checked, whatever that costs.
-    if (doubt < TRUSTED_CHANCE || allowances.map.isLeftAt(local.stamp))
+    if (doubt < TRUSTED_CHANCE || (allowances.map.isLeftAt(local.stamp) && !isOffMap(leader)))
       return this.hasNews(local, 0) ? 'map' : undefined;
     return allowances.fits.isLeftAt(local.stamp) && this.hasNews(local, passedPatches) ? 'fits' : undefined;
   }
@@ -88,7 +98,7 @@ export class Schedule {
     const isGood = best && result.complete && best.score >= LOOK_ALIKE_SCORE.anywhere;
     if (!isGood) past.allowances[scope].spend(result.nodesExpanded, stamp);
     if (best || scope === 'map') past.bestScores = [past.bestScores[1], best ? best.score + best.fit.unmapped : 0];
-    past.passedPatches = scope === 'fits' && !best && newPatches < Infinity ? newPatches : 0;
+    past.passedPatches = scope === 'fits' && !best ? newPatches : 0;
     this.lastTravelMetres = travelMetres;
     this.uncheckedNats = 0;
   }

@@ -134,7 +134,7 @@ export class Search {
     const tracked = new Map(belief.hypotheses.map((each) => [each, matchAt(each, scan, map.matcher)]));
     const deepest = this.requestFor(tracked, observations, stamp, fixed);
     const request = scope === 'fits' ? { ...deepest, leastScore: LOOK_ALIKE_SCORE.nearby } : deepest;
-    const newPatches = sightings.takeNew();
+    const newPatches = Math.min(patches, sightings.takeNew());
     this.count++;
     this.ask(local, scan, request, (result, since) => {
       if (request.region && result?.complete && (result.matches.at(0)?.score ?? 0) < LOOK_ALIKE_SCORE.nearby) {
@@ -160,7 +160,7 @@ export class Search {
         hypothesis.track = open(place);
         tracked.set(hypothesis, place);
       }
-      const newShare = result.complete ? Math.min(1, newPatches / patches || 0) : 0;
+      const newShare = result.complete ? newPatches / patches || 0 : 0;
       belief.weigh({ tracked, result, observations, newShare }, open);
       belief.prune();
     });
