@@ -13,6 +13,17 @@ const trackAt = ({ mapFromBase }) => ({
 });
 
 describe('the belief', () => {
+  it('holds unknown space against a place only if more of the view misfits there too', () => {
+    const chanceOf = (rival) => {
+      const belief = new Belief(3);
+      const result = { matches: [matchAt(0, 0.94, 0.04), rival], unlistedScore: 0.6, complete: true };
+      belief.weigh({ tracked: new Map(), result, observations: 400, newShare: 1 }, trackAt);
+      return belief.hypotheses[1].chance;
+    };
+    assert.ok(chanceOf(matchAt(20, 0.83, 0.17)) > 0.3);
+    assert.ok(chanceOf(matchAt(20, 0.83, 0.04)) < 0.01);
+  });
+
   it('gains no trust in a track off the map from one of its rivals overtaking another', () => {
     const [own, rival, newcomer] = [matchAt(8, 0.2, 0.75), matchAt(-5, 0.56, 0.43), matchAt(-10, 0.57, 0.24)];
     const followed = { track: trackAt(own), chance: 0.6, isFollowed: true };

@@ -15,6 +15,8 @@ export function contradictionOf({ onSurface, throughSurface }: Match['fit'], obs
   return met > 0 ? pieces * divergence(throughSurface / met, VANISHED.share) : 0;
 }
 
+const misfitOf = ({ score, fit }: Match): number => 1 - score - fit.unmapped;
+
 /** In nats, which are 0 for the best place unless the view contradicts it. */
 export class Evidence {
   private readonly runnerUpScore: number;
@@ -28,9 +30,15 @@ export class Evidence {
     this.runnerUpScore = Math.max(unlistedScore, places.at(1)?.score ?? 0);
   }
 
-  /** For a track that was followed there, what falls in unknown space counts as it would off the map. */
-  of({ score, fit }: Match, isFollowed = false): number {
-    const excused = score + (isFollowed ? fit.unmapped * this.runnerUpScore : 0);
+  /**
+   * What falls in unknown space counts as it would off the map: for a track that was followed there, and for a place
+   * that only trails the best by that, with no more of the view against it.
+   */
+  of(place: Match, isFollowed = false): number {
+    const { score, fit } = place;
+    const best = this.places.at(0) ?? place;
+    const beyondBest = misfitOf(place) <= misfitOf(best) ? Math.max(0, fit.unmapped - best.fit.unmapped) : 0;
+    const excused = score + (isFollowed ? fit.unmapped : beyondBest) * this.runnerUpScore;
     return this.ofScore(excused) - contradictionOf(fit, this.observations);
   }
 
