@@ -6,7 +6,7 @@ export interface Rate {
   readonly savedSeconds: number;
 }
 
-/** For searches of any depth, and for those that seek only fair fits. docs/architecture.md gives their share of a core. */
+/** For searches of any depth, and for those that seek only fair fits. docs/benchmarks.md gives the load. */
 export const RATES = {
   planar: { map: { nodesPerSecond: 50_000, savedSeconds: 50 }, fits: { nodesPerSecond: 30_000, savedSeconds: 20 } },
   spatial: { map: { nodesPerSecond: 180_000, savedSeconds: 8 }, fits: { nodesPerSecond: 70_000, savedSeconds: 2 } },
