@@ -219,7 +219,7 @@ export class Belief {
     let own = 0;
     for (const [hypothesis, place] of placed) {
       const { chance } = hypothesis;
-      if (hypothesis === given) own = evidence.of(place);
+      if (hypothesis === given) own = evidence.ofGiven(place);
       else if (priorOdds < 1 && chance > rival.chance)
         rival = { chance, nats: evidence.of(place, hypothesis.isFollowed) };
     }

@@ -42,6 +42,11 @@ export class Evidence {
     return this.ofScore(excused) - contradictionOf(fit, this.observations);
   }
 
+  /** For a pose that was given, and may be anywhere: unknown space is no fit. */
+  ofGiven({ score, fit }: Match): number {
+    return this.ofScore(score) - contradictionOf(fit, this.observations);
+  }
+
   /** For any place that is not listed. */
   get elsewhere(): number {
     return this.ofScore(this.unlistedScore);
