@@ -36,7 +36,7 @@ export async function throughCache(
   log: Log,
   maxBytes = MAX_CACHE_BYTES,
 ): Promise<PreparedMap> {
-  const before = await changeTimes(path);
+  const before = await versionOf(path);
   // Hashing gigabytes would put off the refusal.
   await checkedPointCount(path);
   const key = await hashFiles(await cloudFiles(path));
@@ -52,7 +52,7 @@ export async function throughCache(
   const map = await prepare();
   try {
     // A map that was saved again meanwhile is not the one that the key names.
-    if (map.kind === 'points' && (await changeTimes(path)) === before) {
+    if (map.kind === 'points' && (await versionOf(path)) === before) {
       writeEntry(entry, key, map);
       await evictOldest(entry, maxBytes);
     }
@@ -62,9 +62,10 @@ export async function throughCache(
   return map;
 }
 
-async function changeTimes(path: string): Promise<string> {
-  const files = await cloudFiles(path);
-  return (await Promise.all(files.map((file) => naming(file, async () => (await stat(file)).ctimeMs)))).join();
+/** Two saves within one tick of the file system's clock have one time, so the size counts too. */
+async function versionOf(path: string): Promise<string> {
+  const stats = await Promise.all((await cloudFiles(path)).map((file) => naming(file, () => stat(file))));
+  return stats.map(({ ctimeMs, size }) => `${ctimeMs} ${size}`).join();
 }
 
 async function hashFiles(files: string[]): Promise<string> {
